@@ -1,0 +1,21 @@
+// Installs and builds whatever is missing or stale, so that `npm start` and `npm test` work in a fresh clone.
+// It runs before any dependency exists, on Node 20, and keeps standard output free for the command that follows.
+import { spawnSync } from "node:child_process";
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+
+const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+function npm(...args) {
+  const { status } = spawnSync("npm", args, { stdio: ["ignore", 2, 2] });
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+const installed = process.argv.includes("--installed");
+if (!installed && modified("node_modules/.package-lock.json") < modified("package-lock.json")) {
+  npm("ci", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error");
+}
+
+const sources = readdirSync("src", { recursive: true }).map((path) => join("src", path));
+const inputs = [...sources, "package.json", "package-lock.json", "tsdown.config.ts"];
+if (modified("dist/cli.js") < Math.max(...inputs.map(modified))) npm("run", "-s", "build", "--", "--logLevel", "warn");

@@ -1,0 +1,22 @@
+import type { Placement } from "../workspace/types.ts";
+
+/** From the strictest to the widest. */
+export const postures = ["readonly", "ask", "auto", "full_access"] as const;
+export type Posture = (typeof postures)[number];
+
+export const stricter = (a: Posture, b: Posture): Posture => (postures.indexOf(a) <= postures.indexOf(b) ? a : b);
+
+/** What a run's agents may do. */
+export interface Policy {
+  posture: Posture;
+  /** Patterns for single commands, such as `git status *`. A match turns "ask" into "run". */
+  allow: readonly string[];
+  /** A match refuses the command under every posture. */
+  deny: readonly string[];
+}
+
+/** The gate's answer. `reason` is a phrase for both a person and the model, such as "it deletes recursively". */
+export type Decision =
+  | { answer: "run"; placement: Placement }
+  | { answer: "ask"; placement: Placement; reason: string }
+  | { answer: "refuse"; reason: string };
