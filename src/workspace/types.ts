@@ -82,6 +82,8 @@ export interface WorkspaceOptions {
   secrets?: readonly string[] | undefined;
   /** Further absolute paths that no agent may write, such as Vera's home and the config file in use. */
   guarded?: readonly string[] | undefined;
+  /** By default, bubblewrap on Linux and sandbox-runtime on macOS. `bubblewrap-copy` makes views without an overlay. */
+  backend?: "bubblewrap" | "bubblewrap-copy" | "sandbox-runtime" | undefined;
 }
 
 export interface FileChange {
@@ -93,7 +95,11 @@ export interface FileChange {
 
 /** A tree is the id of a snapshot. Equal content gives an equal id. */
 export interface Snapshots {
-  take(): Promise<string>;
+  /**
+   * An ignore rule that is newer than the first snapshot hides nothing, so that an agent cannot hide a file from review.
+   * `adoptIgnoreRules` accepts the rules as they are now. Pass it for the first snapshot of a new run, never on resume.
+   */
+  take(options?: { adoptIgnoreRules?: boolean }): Promise<string>;
   has(tree: string): Promise<boolean>;
   changes(from: string, to: string): Promise<FileChange[]>;
   /** A unified diff of at most about `limit` characters. It names each file whose diff it leaves out or shortens. */

@@ -1,0 +1,26 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+
+const SYSTEM_PATH = ["/usr/bin", "/bin", "/usr/local/bin"];
+
+/** The absolute entries of a PATH. The others lead into whatever folder a command runs in. */
+export const pathFolders = (path = ""): string[] => path.split(delimiter).filter(isAbsolute);
+
+/** The PATH for programs that Vera itself runs outside the sandbox. The system's come first: no agent can write there. */
+export const trustedPath = (): string => [...SYSTEM_PATH, ...pathFolders(process.env.PATH)].join(delimiter);
+
+export function findProgram(name: string, path: string): string | undefined {
+  return pathFolders(path)
+    .map((folder) => join(folder, name))
+    .find((file) => {
+      try {
+        accessSync(file, constants.X_OK);
+        return statSync(file).isFile();
+      } catch {
+        return false;
+      }
+    });
+}
+
+/** One word of a shell script, whatever the text holds. */
+export const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;

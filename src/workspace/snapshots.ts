@@ -1,0 +1,83 @@
+import { existsSync, realpathSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { messageOf, StorageError } from "../base/errors.ts";
+import { sha256 } from "../base/text.ts";
+import { askRepository, findRepository, GitFailure, items, orNothing, type Repository } from "./git.ts";
+import { trace } from "./paths.ts";
+import { type Capture, capture, fileId, type Selection, sharedIndexes } from "./snapshots/capture.ts";
+import { changes, diff, files } from "./snapshots/compare.ts";
+import { pinnedRules, pinRules, rulesText } from "./snapshots/ignore-rules.ts";
+import { Store } from "./snapshots/store.ts";
+import type { Snapshots } from "./types.ts";
+
+const isTreeId = (text: string) => /^[0-9a-f]{40}$/.test(text);
+
+/** Follows which files the user's repository tracks, asking git only when its index has changed. */
+function trackedFiles(root: string) {
+  let repository: Repository | undefined;
+  let known: Omit<Selection, "rules"> | undefined;
+  let knownAt = "";
+  const stamp = () => (repository ? fileId(join(repository.gitDir, "index")) : `${existsSync(join(root, ".git"))}`);
+  return async () => {
+    if (!known || knownAt !== stamp()) {
+      repository = await findRepository(root);
+      const at = stamp();
+      const listing = (repository && (await askRepository(root, "ls-files", "-z"))) ?? "";
+      const paths = items(listing).filter((path) => !/(^|\/)(\.chimera|\.flow\/challenger)\//.test(path));
+      [known, knownAt] = [{ tracked: new Set(paths), trackedId: sha256(listing) }, at];
+    }
+    return { repository, ...known };
+  };
+}
+
+/**
+ * Snapshots of `root`, kept in the private git directory `gitDir`. It holds its own copy of every file, so nothing
+ * that happens to the user's repository can harm a tree. Any number of processes may share it.
+ */
+export function openSnapshots(root: string, gitDir: string): Snapshots {
+  let store: Store | undefined;
+  let last: Capture | undefined;
+  const readTracked = trackedFiles(trace(resolve(root)).real);
+
+  async function using<T>(trees: string[], action: (store: Store) => Promise<T>): Promise<T> {
+    try {
+      const wrong = trees.find((tree) => !isTreeId(tree));
+      if (wrong !== undefined) throw new Error(`${JSON.stringify(wrong)} is not the id of a snapshot`);
+      if (!store || !existsSync(join(store.dir, "HEAD")))
+        store = new Store(realpathSync(root), trace(resolve(gitDir)).real);
+      return await action(store);
+    } catch (cause) {
+      if (cause instanceof StorageError && cause.code === "git_missing") throw cause;
+      const advice = "Check that the disk has room and that the folder can be written.";
+      throw new StorageError("snapshot_failed", `The snapshots in ${gitDir} failed: ${messageOf(cause)}. ${advice}`, {
+        cause,
+      });
+    }
+  }
+
+  async function take(store: Store, adoptIgnoreRules: boolean): Promise<string> {
+    const { repository, ...tracked } = await readTracked();
+    const pinned = (!adoptIgnoreRules && pinnedRules(store)) || (await pinRules(store, repository));
+    const selection = { ...tracked, rules: await rulesText(store, pinned) };
+    const retry = (before?: () => void) => (error: unknown) => {
+      if (!(error instanceof GitFailure)) throw error;
+      before?.();
+      return capture(store, selection, undefined);
+    };
+    last = await capture(store, selection, last)
+      // A file may have changed while git read it. Failing that, a power cut may have damaged the index.
+      .catch(retry())
+      .catch(retry(() => sharedIndexes(store).map((index) => rmSync(index, { force: true }))));
+    return last.tree;
+  }
+
+  return {
+    take: (options) => using([], (store) => take(store, options?.adoptIgnoreRules ?? false)),
+    has: async (tree) =>
+      isTreeId(tree) &&
+      using([], async (store) => (await store.git(["cat-file", "-t", tree]).catch(orNothing)) === "tree\n"),
+    changes: (from, to) => using([from, to], (store) => changes(store, from, to)),
+    diff: (from, to, limit) => using([from, to], (store) => diff(store, from, to, limit)),
+    files: (tree, limit) => using([tree], (store) => files(store, tree, limit)),
+  };
+}

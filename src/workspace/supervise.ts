@@ -1,0 +1,122 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { closeSync, mkdtempSync, openSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { constants, tmpdir } from "node:os";
+import { join } from "node:path";
+import { Transcript } from "./transcript.ts";
+import type { Command, CommandResult } from "./types.ts";
+import { type Chores, startWatcher } from "./watcher.ts";
+
+export interface Launch {
+  argv: readonly [string, ...string[]];
+  cwd: string;
+  env: Record<string, string>;
+  /** Readable on descriptor 3. */
+  extraInput?: string;
+}
+
+export interface Job extends Chores {
+  /**
+   * `scratch` is a private folder that goes when the command ends. `run` runs a preparing step under the same watch as
+   * the command, and rejects if it fails.
+   */
+  prepare(scratch: string, run: (launch: Launch) => Promise<void>): Launch | Promise<Launch>;
+}
+
+export const SCRATCH_PREFIX = "vera-command-";
+/** How long output may trail the command's end. Only a process that escaped the watcher holds a pipe for longer. */
+const DRAIN_MS = 1000;
+/** A longer delay makes a timer fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const KILLED = 128 + constants.signals.SIGKILL;
+
+function start({ argv: [file, ...args], cwd, env, extraInput }: Launch, scratch: string, stdin?: string): ChildProcess {
+  const opened: number[] = [];
+  const open = (name: string, flags: string) => {
+    opened.push(openSync(join(scratch, name), flags));
+    return opened.at(-1);
+  };
+  const input = (name: string, text: string | undefined) => {
+    if (text === undefined) return "ignore";
+    writeFileSync(join(scratch, name), text);
+    return open(name, "r");
+  };
+  try {
+    const stdio = [input("in", stdin), open("out", "w"), open("err", "w"), input("extra", extraInput)] as const;
+    // Detached, it leads a new session: one group to end, and no terminal to read or to type into.
+    return spawn(file, args, { cwd, env, stdio: [...stdio], detached: true });
+  } finally {
+    for (const descriptor of opened) closeSync(descriptor);
+  }
+}
+
+function killGroup({ pid }: ChildProcess): void {
+  try {
+    if (pid !== undefined) process.kill(-pid, "SIGKILL");
+  } catch {
+    // It has ended already.
+  }
+}
+
+/** Runs a job to its end, its time-out or its cancellation, and returns once none of its processes is left. */
+export async function supervise(
+  job: Job,
+  { timeoutMs, stdin, signal }: Pick<Command, "timeoutMs" | "stdin" | "signal">,
+  secrets: readonly string[],
+): Promise<CommandResult> {
+  signal?.throwIfAborted();
+  const scratch = mkdtempSync(join(realpathSync(tmpdir()), `${SCRATCH_PREFIX}${process.pid}-`));
+  const mark = `VERA_COMMAND_${randomBytes(8).toString("hex")}`;
+  const watcher = await startWatcher(scratch, mark, job).catch((error) => {
+    rmSync(scratch, { recursive: true, force: true });
+    throw error;
+  });
+  const [cleaned, drained] = [once(watcher, "exit"), once(watcher, "close")];
+
+  const texts = { output: new Transcript(secrets), stdout: new Transcript(secrets), stderr: new Transcript(secrets) };
+  for (const name of ["stdout", "stderr"] as const) {
+    watcher[name].setEncoding("utf8").resume();
+    watcher[name].on("data", (text: string) => {
+      texts[name].add(text);
+      texts.output.add(text);
+    });
+  }
+
+  let child: ChildProcess | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  let timedOut = false;
+  const stop = () => child && killGroup(child);
+  const execute = async (launch: Launch, input?: string): Promise<number> => {
+    signal?.throwIfAborted();
+    child = start({ ...launch, env: { ...launch.env, [mark]: "1" } }, scratch, input);
+    watcher.stdin.write(`${child.pid ?? ""}\n`);
+    const [code, ending] = (await once(child, "exit")) as [number, null] | [null, NodeJS.Signals];
+    child = undefined;
+    return code ?? 128 + constants.signals[ending];
+  };
+
+  let exitCode = KILLED;
+  signal?.addEventListener("abort", stop);
+  try {
+    const launch = await job.prepare(scratch, async (step) => {
+      if ((await execute(step)) !== 0) throw new Error(`${step.argv[0]} failed: ${texts.stderr.text().trim()}`);
+    });
+    const expire = () => {
+      timedOut = true;
+      stop();
+    };
+    timer = setTimeout(expire, Math.min(timeoutMs, LONGEST_TIMER_MS));
+    exitCode = await execute(launch, stdin);
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", stop);
+    watcher.stdin.end();
+    await cleaned;
+    timer = setTimeout(() => killGroup(watcher), DRAIN_MS);
+    await drained;
+    clearTimeout(timer);
+    signal?.throwIfAborted();
+  }
+  return { exitCode, timedOut, output: texts.output.text(), stdout: texts.stdout.text(), stderr: texts.stderr.text() };
+}

@@ -1,0 +1,35 @@
+import { maskable, redactor } from "./environment.ts";
+
+/** Characters kept from each end of a long output. */
+const KEPT = 15_000;
+
+/** Collects a stream of any length in bounded memory, with provider keys masked. */
+export class Transcript {
+  readonly #redact: (text: string) => string;
+  /** Kept beside the cut and dropped after masking, so that a key cut in two leaves no part behind. */
+  readonly #margin: number;
+  #head = "";
+  #tail = "";
+  #length = 0;
+
+  constructor(secrets: readonly string[]) {
+    this.#redact = redactor(secrets);
+    this.#margin = maskable(secrets)[0]?.length ?? 0;
+  }
+
+  add(text: string): void {
+    const size = KEPT + this.#margin;
+    const room = size - this.#head.length;
+    this.#length += text.length;
+    this.#head += text.slice(0, room);
+    this.#tail = (this.#tail + text.slice(room).slice(-size)).slice(-size);
+  }
+
+  text(): string {
+    if (this.#length === this.#head.length + this.#tail.length) return this.#redact(this.#head + this.#tail);
+    const head = this.#redact(this.#head);
+    const tail = this.#redact(this.#tail).slice(this.#margin);
+    const gap = `\n[… ${this.#length - 2 * KEPT} characters left out …]\n`;
+    return (head.slice(0, head.length - this.#margin) + gap + tail).toWellFormed();
+  }
+}

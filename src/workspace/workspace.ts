@@ -1,0 +1,35 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { UsageError } from "../base/errors.ts";
+import { redactor } from "./environment.ts";
+import { existing, locate } from "./paths.ts";
+import type { Shell, Workspace, WorkspaceOptions } from "./types.ts";
+
+/** Opens a folder for agents to work in. It starts no process: the shell and the sandbox load on first use. */
+export function openWorkspace(options: WorkspaceOptions): Workspace {
+  const root = existing(options.root);
+  if (root === undefined || !statSync(root).isDirectory()) {
+    const problem = root === undefined ? "does not exist" : "is not a folder";
+    throw new UsageError(
+      "bad_workspace",
+      `The workspace ${resolve(options.root)} ${problem}. Name an existing folder.`,
+    );
+  }
+  const guarded = (options.guarded ?? []).map((path) => resolve(root, path));
+
+  let loading: Promise<Shell> | undefined;
+  const shell = () => {
+    loading ??= import("./shell.ts").then(({ openShell }) => openShell({ ...options, root, guarded }));
+    return loading;
+  };
+
+  return {
+    root,
+    shell: {
+      sandbox: async () => (await shell()).sandbox(),
+      run: async (command) => (await shell()).run(command),
+    },
+    locate: (path) => locate(root, guarded, path),
+    redact: redactor(options.secrets ?? []),
+  };
+}
