@@ -10,7 +10,7 @@ export interface Problem {
   at?: { line: number; column: number } | undefined;
 }
 
-const problemsShown = 30;
+export const problemsShown = 30;
 
 /** JSON in which control and invisible characters are spelled out, so that a terminal shows what is there. */
 export const visibleJson = (value: unknown): string =>

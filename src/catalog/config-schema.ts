@@ -3,6 +3,7 @@ import * as z from "zod";
 import { postures } from "../agent/policy.ts";
 import { apis } from "../models/settings.ts";
 import { efforts } from "../models/types.ts";
+import { problemsShown } from "./config-problems.ts";
 
 /** How many characters must be added or removed to turn one spelling into the other. */
 function distance(typed: string, known: string): number {
@@ -25,11 +26,18 @@ const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.strictObject(shape, {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? issue.keys.map((key) => adviceFor(key, Object.keys(shape))).join("\n")
+        ? issue.keys
+            .slice(0, problemsShown)
+            .map((key) => adviceFor(key, Object.keys(shape)))
+            .join("\n")
         : undefined,
   });
 
-const text = z.string().regex(/\S/, "must not be empty");
+/** Text pasted from a web page can hold characters that nobody sees, and that would keep a deny rule from matching. */
+const text = z
+  .string()
+  .regex(/\S/, "must not be empty")
+  .regex(/^[^\u00a0\u202f\u200b\ufeff]*$/, "holds a no-break or zero-width space; type it again");
 const modelName = z.string().trim().min(1, "must not be empty");
 const modelId = z.string().regex(/^[^/\s]+\/\S(.*\S)?$/, 'must have the form "provider/id"');
 const address = z.url({ protocol: /^https?$/, error: "must be an address that starts with http:// or https://" });
