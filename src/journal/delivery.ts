@@ -1,0 +1,42 @@
+/**
+ * Hands results to a program one at a time, in journal order, and lets it run until it is idle before the next.
+ * First execution and replay both go through here, which is why a race has the same winner in both.
+ */
+export class Delivery {
+  readonly #ready: { position: number; deliver: () => void }[] = [];
+  readonly #onIdle: () => void;
+  #scheduled = false;
+  #closed = false;
+
+  /** `onIdle` is called when the program has run as far as it can and no result is left. */
+  constructor(onIdle: () => void) {
+    this.#onIdle = onIdle;
+  }
+
+  add<T>(position: number, value: T): Promise<T> {
+    return new Promise((resolve) => {
+      // Kept with the earliest last.
+      const after = this.#ready.findLastIndex((other) => other.position > position);
+      this.#ready.splice(after + 1, 0, { position, deliver: () => resolve(value) });
+      this.nudge();
+    });
+  }
+
+  nudge(): void {
+    if (this.#scheduled || this.#closed) return;
+    this.#scheduled = true;
+    setImmediate(() => {
+      this.#scheduled = false;
+      if (this.#closed) return;
+      const next = this.#ready.pop();
+      if (!next) return this.#onIdle();
+      next.deliver();
+      this.nudge();
+    });
+  }
+
+  /** The program stays where it is for good: nothing that it awaits resolves or rejects. */
+  close(): void {
+    this.#closed = true;
+  }
+}

@@ -1,0 +1,103 @@
+import type { Answer, AnswerEntry, JournalRecord, RecordOf, StartEntry, Wait } from "./records.ts";
+
+type Seal = (text: string) => string;
+
+export const startText = ({ version, runId, kind, host, input }: Omit<StartEntry, "seal" | "type">): string =>
+  JSON.stringify(["start", version, runId, kind, host, input]);
+
+export const adoptText = (start: StartEntry, id: string): string => JSON.stringify(["adopt", id, startText(start)]);
+
+export const answerText = (runId: string, { hash, approved, reason }: Omit<AnswerEntry, "seal" | "type">): string =>
+  JSON.stringify(["answer", runId, hash, approved, reason]);
+
+/** An effect that began and has not ended. */
+interface Unfinished {
+  intent: unknown;
+  attempt: number;
+  /** How often a process died during it since the last orderly stop. */
+  crashes: number;
+}
+
+/** What the engine knows of a run: a fold over its records. */
+export class History {
+  readonly start: RecordOf<"start">;
+  readonly unfinished = new Map<string, Unfinished>();
+  /** The open waits, by key. */
+  readonly waits = new Map<string, Wait>();
+  /** Set while the last attempt has ended in order. */
+  stop: RecordOf<"stop"> | undefined;
+  attempt = 1;
+  retries = 0;
+  ran = 0;
+  readonly #answers = new Map<string, AnswerEntry>();
+  readonly #adoptions: RecordOf<"adopt">[] = [];
+  readonly #seal: Seal;
+
+  constructor(start: RecordOf<"start">, seal: Seal) {
+    this.start = start;
+    this.#seal = seal;
+  }
+
+  apply(record: JournalRecord): void {
+    this.ran = record.ran;
+    switch (record.type) {
+      case "begin": {
+        const crashes = this.unfinished.get(record.key)?.crashes ?? 0;
+        this.unfinished.set(record.key, { intent: record.intent, attempt: this.attempt, crashes });
+        break;
+      }
+      case "end":
+        this.unfinished.delete(record.key);
+        this.waits.delete(record.key);
+        break;
+      case "wait":
+        this.waits.set(record.key, record.wait);
+        break;
+      case "answer":
+        this.#answers.set(record.hash, record);
+        for (const [key, wait] of this.waits) if (wait.hash === record.hash) this.waits.delete(key);
+        break;
+      case "stop":
+        this.stop = record;
+        if (record.returned || record.status === "cancelled") this.waits.clear();
+        break;
+      case "resume":
+        for (const effect of this.unfinished.values()) {
+          if (this.stop) effect.crashes = 0;
+          else if (effect.attempt === this.attempt) effect.crashes++;
+        }
+        // The new attempt asks again whatever still needs asking.
+        this.waits.clear();
+        this.stop = undefined;
+        this.attempt++;
+        break;
+      case "retry":
+        this.retries++;
+        this.stop = undefined;
+        break;
+      case "adopt":
+        this.#adoptions.push(record);
+        break;
+    }
+  }
+
+  /** Whether this user started the run, or has trusted it since. */
+  get trusted(): boolean {
+    const { start } = this;
+    return (
+      start.seal === this.#seal(startText(start)) ||
+      this.#adoptions.some(({ id, seal }) => seal === this.#seal(adoptText(start, id)))
+    );
+  }
+
+  /** Whether this user gave the answer. */
+  isGenuine(answer: AnswerEntry): boolean {
+    return answer.seal === this.#seal(answerText(this.start.runId, answer));
+  }
+
+  answerTo(hash: string): Answer | undefined {
+    const answer = this.#answers.get(hash);
+    if (!answer || !this.isGenuine(answer)) return undefined;
+    return { approved: answer.approved, reason: answer.reason };
+  }
+}

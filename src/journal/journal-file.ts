@@ -1,0 +1,95 @@
+import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { messageOf, StorageError } from "../base/errors.ts";
+import { sha256 } from "../base/text.ts";
+import { formatVersion, type JournalRecord, type RecordOf } from "./records.ts";
+
+/** A longer record goes to a file named by its hash, and its line points there. */
+export const longestLine = 32 * 1024;
+
+export const blobPath = (journalFile: string, hash: string): string =>
+  join(dirname(journalFile), "blobs", `${hash}.json`);
+
+/** The fields without which a record of each type is damaged. */
+const required: Record<JournalRecord["type"], string[]> = {
+  start: ["version", "runId", "kind", "host", "seal"],
+  resume: [],
+  retry: [],
+  adopt: ["id", "seal"],
+  begin: ["key", "kind"],
+  mark: ["key", "kind"],
+  end: ["key", "kind"],
+  wait: ["key", "wait"],
+  answer: ["hash", "approved", "seal"],
+  stop: ["status", "waits"],
+};
+
+/**
+ * Reads a journal, and says how many bytes of it count. A last line without its line end is what a crash leaves, and is
+ * dropped. Damage anywhere else is an error.
+ */
+export function readJournal(file: string): { records: JournalRecord[]; length: number } {
+  const bytes = readFileSync(file);
+  const length = bytes.lastIndexOf("\n") + 1;
+  const lines = new TextDecoder().decode(bytes.subarray(0, length)).split("\n").slice(0, -1);
+  const start = parseStart(file, lines[0] ?? "");
+  return { records: [start, ...lines.slice(1).map((line, at) => parseLine(file, line, `line ${at + 2}`))], length };
+}
+
+/** The first and last records, from two short reads. */
+export function readEnds(file: string): { start: RecordOf<"start">; last: JournalRecord } {
+  const fd = openSync(file, "r");
+  try {
+    const { size } = fstatSync(fd);
+    const line = (from: "start" | "end") => {
+      // Most lines are short. The longest has three bytes for each character, and a torn one may follow it.
+      for (const span of [2048, 8 * longestLine].map((most) => Math.min(most, size))) {
+        const bytes = Buffer.allocUnsafe(span);
+        readSync(fd, bytes, 0, span, from === "start" ? 0 : size - span);
+        const lines = new TextDecoder()
+          .decode(bytes)
+          .split("\n")
+          .slice(from === "end" && span < size ? 1 : 0, -1);
+        if (lines.length > 0) return lines.at(from === "start" ? 0 : -1) as string;
+      }
+      return "";
+    };
+    return { start: parseStart(file, line("start")), last: parseLine(file, line("end"), "its last line") };
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function parseStart(file: string, line: string): RecordOf<"start"> {
+  const start = parseLine(file, line, "line 1");
+  if (start.type !== "start") throw damaged(file, "line 1", "it is not a start record");
+  if (start.version === formatVersion) return start;
+  const message = `${file} has format version ${start.version}, and this Vera reads version ${formatVersion}. Upgrade Vera.`;
+  throw new StorageError("journal_version", message);
+}
+
+function parseLine(file: string, line: string, where: string): JournalRecord {
+  try {
+    const stored = JSON.parse(line);
+    const record = stored.blob ? readBlob(file, stored.blob) : stored;
+    if (!Object.hasOwn(required, record.type)) throw new Error("it is no record that Vera writes");
+    const missing = ["at", "ran", ...required[record.type as JournalRecord["type"]]].find((name) => !(name in record));
+    if (missing) throw new Error(`it has no "${missing}"`);
+    return record;
+  } catch (error) {
+    throw damaged(file, where, messageOf(error));
+  }
+}
+
+function readBlob(file: string, hash: string): unknown {
+  if (!/^[0-9a-f]{64}$/.test(hash)) throw new Error("it points to no file of this run");
+  const json = readFileSync(blobPath(file, hash), "utf8");
+  if (sha256(json) !== hash) throw new Error(`${blobPath(file, hash)} was altered`);
+  return JSON.parse(json);
+}
+
+const damaged = (file: string, where: string, why: string) =>
+  new StorageError(
+    "journal_damaged",
+    `${file} is damaged at ${where}: ${why}. Restore it from a copy, or start a new run.`,
+  );

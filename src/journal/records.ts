@@ -1,0 +1,81 @@
+/** Changing a record's shape, or a key that Vera's own programs use, needs a new version and a migration. */
+export const formatVersion = 1;
+
+/** What a run parks on. An `approval` is answered by a person, a `pause` by resuming. */
+export interface Question {
+  type: "approval" | "pause";
+  summary: string;
+  /** Exactly what would happen: a command, a diff, a plan. */
+  detail?: string;
+  /** For an approval, why it is asked. For a pause, its stable code. */
+  reason?: string;
+}
+
+export interface Wait extends Question {
+  /** The start of `hash`, short enough to type. */
+  id: string;
+  /** Of the key and the question, so that an answer opens nothing but what was shown. */
+  hash: string;
+}
+
+export interface Answer {
+  approved: boolean;
+  reason?: string;
+}
+
+/** How a program ends. */
+export interface Ending {
+  status: "completed" | "failed";
+  reason?: string;
+  message?: string;
+  result?: unknown;
+}
+
+/** Why an attempt ended. */
+export interface Stop extends Omit<Ending, "status"> {
+  status: Ending["status"] | "cancelled" | "waiting" | "paused" | "interrupted";
+  /** The program itself returned this. Otherwise it was stopped part-way, and resuming goes on from there. */
+  returned?: true;
+}
+
+export interface StartEntry {
+  type: "start";
+  version: number;
+  runId: string;
+  kind: string;
+  /** The program that can resume this run, such as `cli`. */
+  host: string;
+  /** The pinned definition and inputs. */
+  input: unknown;
+  seal: string;
+}
+
+export interface AnswerEntry extends Answer {
+  type: "answer";
+  hash: string;
+  seal: string;
+}
+
+export type Entry =
+  | StartEntry
+  /** A new attempt begins, and every pause is over. */
+  | { type: "resume"; data?: unknown }
+  /** The failure that the program returned is to be tried again. */
+  | { type: "retry" }
+  /** A person trusts this run, which another home started. */
+  | { type: "adopt"; id: string; seal: string }
+  | { type: "begin"; key: string; kind: string; intent?: unknown }
+  /** Something that happened inside an unfinished effect, such as a failed try. Replay ignores it. */
+  | { type: "mark"; key: string; kind: string; data: unknown }
+  | { type: "end"; key: string; kind: string; value?: unknown }
+  | { type: "wait"; key: string; wait: Wait }
+  | AnswerEntry
+  /** `digest` repeats what a list of runs shows, so that a list need not read whole journals. */
+  | ({ type: "stop"; waits: Wait[]; digest?: unknown } & Stop);
+
+/** `at` is the time of day, and `ran` the run's running time so far, both in milliseconds. */
+export type JournalRecord = Entry & { at: number; ran: number };
+export type RecordOf<Type extends Entry["type"]> = Extract<JournalRecord, { type: Type }>;
+
+/** What another process can send to a run. A pause names its attempt, so that it cannot stop a later one. */
+export type Mail = AnswerEntry | { type: "cancel" } | { type: "pause"; attempt: number };

@@ -1,0 +1,48 @@
+import { closeSync, constants, ftruncateSync, openSync, readFileSync, writeSync } from "node:fs";
+import { createRequire } from "node:module";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { codeOf } from "../base/errors.ts";
+
+type TryLock = (fd: number, options: { shared: boolean }) => boolean;
+let tryLock: TryLock | undefined;
+
+/** A kernel lock dies with its process, so there is no stale lock to guess about. */
+function lock(fd: number, shared: boolean): boolean {
+  tryLock ??= createRequire(import.meta.url)("fs-native-extensions").tryLock as TryLock;
+  return tryLock(fd, { shared });
+}
+
+/** A reader that asks who holds the lock takes it for an instant, so a writer tries a few times. */
+const tries = 8;
+
+/** The descriptor that holds the lock until it is closed, or undefined if another writer has it. */
+export async function takeLock(file: string): Promise<number | undefined> {
+  const fd = openSync(file, constants.O_RDWR | constants.O_CREAT | constants.O_NOFOLLOW);
+  try {
+    for (let tried = 1; !lock(fd, false); tried++) {
+      if (tried === tries) return void closeSync(fd);
+      await sleep(10);
+    }
+    ftruncateSync(fd, writeSync(fd, `process ${process.pid} on ${hostname()}`, 0));
+    return fd;
+  } catch (error) {
+    closeSync(fd);
+    throw error;
+  }
+}
+
+export function lockHolder(file: string): string | undefined {
+  let fd: number;
+  try {
+    fd = openSync(file, "r");
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+  try {
+    return lock(fd, true) ? undefined : readFileSync(fd, "utf8") || "another process";
+  } finally {
+    closeSync(fd);
+  }
+}

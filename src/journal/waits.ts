@@ -1,0 +1,92 @@
+import { sha256 } from "../base/text.ts";
+import { type Journal, postAnswer } from "./journal.ts";
+import type { Answer, AnswerEntry, Question, Wait } from "./records.ts";
+
+/** Puts a question to a person. Undefined leaves it open. `signal` aborts when it needs no answer any more. */
+export type Asker = (wait: Wait, signal: AbortSignal) => Promise<Answer | undefined>;
+
+interface Open {
+  answered: Promise<Answer>;
+  resolve: (answer: Answer) => void;
+  asking: AbortController | undefined;
+}
+
+/** The questions that one attempt has open, and the answers that arrive for them. */
+export class Waits {
+  readonly #journal: Journal;
+  readonly #asker: Asker | undefined;
+  readonly #open = new Map<string, Open>();
+  /** Answers that came before their question was asked again. */
+  readonly #early = new Map<string, AnswerEntry>();
+  readonly #onAsked: (error?: unknown) => void;
+
+  /** `onAsked` is called each time the asker has returned or failed. */
+  constructor(journal: Journal, asker: Asker | undefined, onAsked: (error?: unknown) => void) {
+    this.#journal = journal;
+    this.#asker = asker;
+    this.#onAsked = onAsked;
+  }
+
+  /** Whether a person has a question in front of them. */
+  get asking(): boolean {
+    return [...this.#open.values()].some((open) => open.asking);
+  }
+
+  record(key: string, question: Question): Wait {
+    return this.#journal.append({ type: "wait", key, wait: waitFor(key, question) }).wait;
+  }
+
+  /** The answer, if a person has given it already; else a promise of it. */
+  ask(key: string, question: Question): Answer | Promise<Answer> {
+    const { hash } = waitFor(key, question);
+    const { history } = this.#journal;
+    const early = this.#early.get(hash);
+    if (early && !history.answerTo(hash)) this.#journal.append(early);
+    return history.answerTo(hash) ?? this.#open.get(hash)?.answered ?? this.#put(this.record(key, question));
+  }
+
+  receive(answer: AnswerEntry): void {
+    if (!this.#journal.history.isGenuine(answer)) return;
+    const open = this.#open.get(answer.hash);
+    if (!open) return void this.#early.set(answer.hash, answer);
+    this.#journal.append(answer);
+    this.#open.delete(answer.hash);
+    open.asking?.abort();
+    open.resolve({ approved: answer.approved, reason: answer.reason });
+  }
+
+  /** Takes every question off the screen. They stay open in the journal. */
+  withdraw(): void {
+    for (const open of this.#open.values()) {
+      open.asking?.abort();
+      open.asking = undefined;
+    }
+  }
+
+  #put(wait: Wait): Promise<Answer> {
+    const open = { asking: this.#asker && new AbortController() } as Open;
+    open.answered = new Promise((resolve) => {
+      open.resolve = resolve;
+    });
+    this.#open.set(wait.hash, open);
+    if (this.#asker) this.#consult(this.#asker, wait, open).then(() => this.#onAsked(), this.#onAsked);
+    return open.answered;
+  }
+
+  async #consult(asker: Asker, wait: Wait, open: Open): Promise<void> {
+    const { store, runId, writer } = this.#journal;
+    await writer.flush();
+    const signal = open.asking?.signal;
+    if (!signal || signal.aborted) return;
+    const answer = await asker(wait, signal).catch((error) => (signal.aborted ? undefined : Promise.reject(error)));
+    // It goes through the store like any other process's answer, so that only the first one counts.
+    const standing = answer && !signal.aborted ? await postAnswer(store, runId, wait.hash, answer) : undefined;
+    if (standing && !signal.aborted) this.receive(standing as AnswerEntry);
+    open.asking = undefined;
+  }
+}
+
+function waitFor(key: string, { type, summary, detail, reason }: Question): Wait {
+  const hash = sha256(JSON.stringify([key, type, summary, detail, reason]));
+  return { id: hash.slice(0, 8), hash, type, summary, detail, reason };
+}
