@@ -61,7 +61,7 @@ function split(text: string, size: number): string[] {
 export function draftReply(reply: ReplyFields, request: SeenRequest, limit: number, chunks = defaultChunks): Draft {
   let outputTokens = 0;
   let cut = false;
-  const fit = (part: string) => {
+  const spend = (part: string) => {
     const room = (limit - outputTokens) * charactersPerToken;
     cut ||= part.length > room;
     outputTokens = Math.min(limit, outputTokens + tokensOf(part));
@@ -69,14 +69,14 @@ export function draftReply(reply: ReplyFields, request: SeenRequest, limit: numb
   };
 
   const id = turnId(request);
-  const reasoning = fit(reply.reasoning ?? "");
+  const reasoning = spend(reply.reasoning ?? "");
   const reasoningTokens = outputTokens;
-  const text = fit(textOf(reply));
+  const text = spend(textOf(reply));
   const calls: DraftCall[] = [];
   for (const [index, { name, input = {}, rawInput = JSON.stringify(input) }] of (reply.calls ?? []).entries()) {
     if (cut) break;
     const halve = reply.stop === "max_tokens" && index + 1 === reply.calls?.length;
-    calls.push({ id: `${id}${index}`, name, json: fit(halve ? head(rawInput, rawInput.length >> 1) : rawInput) });
+    calls.push({ id: `${id}${index}`, name, json: spend(halve ? head(rawInput, rawInput.length >> 1) : rawInput) });
   }
 
   const length = calls.reduce((sum, { json }) => sum + json.length, reasoning.length + text.length);
