@@ -1,0 +1,79 @@
+import { z } from "zod";
+import type { Workspace } from "../workspace/types.ts";
+import { changeCall, settleChange } from "./file-change.ts";
+import { systemText, toolInput } from "./input.ts";
+import { countNewlines, endingAt, offsetBeforeToLf, toLf, withEndingsOf } from "./line-endings.ts";
+import { type Tool, ToolError } from "./tool.ts";
+
+const editSchema = z.object({ old: z.string().min(1), new: z.string() });
+type Edit = z.output<typeof editSchema>;
+
+const input = toolInput(
+  z.object({ path: systemText.min(1).describe("Relative to the workspace"), edits: z.array(editSchema).min(1) }),
+);
+
+export const editTool = (workspace: Workspace): Tool => ({
+  name: "edit",
+  description:
+    "Replace text in a file. Each `old` must match exactly one place in the file as it was before this call, " +
+    "whitespace included, and edits must not overlap. Either all edits are made or none.",
+  inputSchema: input.inputSchema,
+  access: "write",
+  open(raw) {
+    const { path, edits } = input.parse(raw);
+    return changeCall(workspace, "edit", path, (text) => {
+      if (text === undefined) throw new ToolError(`${path} does not exist. Use write to create it.`);
+      return applyEdits(text, edits);
+    });
+  },
+  settle: (intent) => settleChange(workspace, intent),
+});
+
+const refusal = (problem: string) => new ToolError(`${problem} No edit was made.`);
+
+/** Matches without regard to line endings, and leaves every character outside the matches as it was. */
+function applyEdits(text: string, edits: Edit[]): string {
+  const searched = toLf(text);
+  const matches = edits
+    .map((edit, index) => match(searched, edit, `edits[${index}]`))
+    .sort((a, b) => a.start - b.start);
+  let result = "";
+  let rest = text;
+  for (const [index, { name, start, end, replacement }] of matches.entries()) {
+    const previous = matches[index - 1];
+    const done = previous?.end ?? 0;
+    if (start < done) throw refusal(`${previous?.name} and ${name} overlap. Merge them into one edit.`);
+    const [from, to] = [offsetBeforeToLf(rest, start - done), offsetBeforeToLf(rest, end - done)];
+    const ending = endingAt(text, text.length - rest.length + from);
+    result += rest.slice(0, from) + withEndingsOf(rest.slice(from, to), replacement, ending);
+    rest = rest.slice(to);
+  }
+  if (result + rest === text) throw refusal("Together these edits leave the file as it is.");
+  return result + rest;
+}
+
+function match(text: string, edit: Edit, name: string) {
+  const old = toLf(edit.old);
+  if (old === toLf(edit.new)) throw refusal(`${name} changes nothing: old and new are the same.`);
+  const start = text.indexOf(old);
+  if (start < 0) throw refusal(`${name}.old was not found. ${advice(text, old)}`);
+  const again = text.indexOf(old, start + 1);
+  if (again >= 0) {
+    const lines = `first at lines ${lineAt(text, start)} and ${lineAt(text, again)}`;
+    throw refusal(
+      `${name}.old matches more than one place, ${lines}. Include enough text around it to match only one.`,
+    );
+  }
+  return { name, start, end: start + old.length, replacement: edit.new };
+}
+
+/** A miss is most often wrong indentation or a stale later line, so the first line is the best lead. */
+function advice(text: string, old: string): string {
+  const firstLine = old.trim().split("\n", 1)[0]?.trim();
+  const at = firstLine ? text.indexOf(firstLine) : -1;
+  const lead =
+    at < 0 ? "" : `Its first line appears at line ${lineAt(text, at)}, but whitespace or later lines differ. `;
+  return `${lead}Read the file and copy the text exactly, without line numbers.`;
+}
+
+const lineAt = (text: string, offset: number) => countNewlines(text, offset) + 1;
