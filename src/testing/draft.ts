@@ -3,7 +3,7 @@ import type { ToolCall } from "../models/types.ts";
 import type { Fault, ReplyFields, SeenRequest } from "./script.ts";
 
 export const charactersPerToken = 4;
-export const defaultChunks = 20;
+const defaultChunks = 20;
 
 export const tokensOf = (text: string): number => Math.ceil(text.length / charactersPerToken);
 

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { ModelError, type ModelErrorKind } from "../models/model-error.ts";
 import type { CallOptions, Delta, Message, ModelAdapter, ModelReply, ModelRequest } from "../models/types.ts";
 import { type Draft, draftReply, firstHalf, parseCall, retryAfterOf, tokensOf } from "./draft.ts";
@@ -63,6 +64,11 @@ function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | unde
   });
 }
 
+/** Keeps the process alive, as an open connection would. */
+async function hang(signal: AbortSignal | undefined): Promise<never> {
+  for (;;) await sleep(60_000, undefined, { signal });
+}
+
 /** A model that runs in this process and says what its script says. */
 export class ScriptedModel implements ModelAdapter {
   readonly provider: string;
@@ -96,7 +102,7 @@ export class ScriptedModel implements ModelAdapter {
     if (reply.fault) {
       const failure = reply.fault === "hang" ? undefined : failures[reply.fault];
       if (!failure?.status) stream(firstHalf(deltasOf(draft)));
-      if (!failure) return unlessAborted(new Promise(() => {}), signal);
+      if (!failure) return unlessAborted(hang(signal), signal);
       const details = { status: failure.status, retryAfterMs: retryAfterOf(reply) };
       throw new ModelError(failure.kind, `The script failed this call with "${reply.fault}".`, details);
     }

@@ -1,7 +1,7 @@
 import type { Prefix, Prompt } from "./prompt.ts";
 
 /** Prices here are multiples of the price of plain input. */
-export interface Lifetime {
+interface Lifetime {
   minutes: number;
   writePrice: number;
 }

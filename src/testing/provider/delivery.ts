@@ -34,13 +34,14 @@ export function sendBody(response: ServerResponse, { body }: Rendering, fault: F
   finish(response, fault);
 }
 
-function beforeBreak(frames: Frame[]): Frame[] {
+function beforeBreak(rendering: Rendering): Frame[] {
+  const frames = rendering.frames();
   const last = firstHalf(frames.filter(({ delta }) => delta)).at(-1);
-  return frames.slice(0, last ? frames.indexOf(last) + 1 : 1);
+  return frames.slice(0, last ? frames.indexOf(last) + 1 : rendering.openingFrames);
 }
 
 export function sendStream(response: ServerResponse, rendering: Rendering, fault?: Fault, problem?: Problem) {
-  const frames = breaksOff(fault) ? beforeBreak(rendering.frames()) : rendering.frames();
+  const frames = breaksOff(fault) ? beforeBreak(rendering) : rendering.frames();
   if (problem) frames.push(...rendering.errorFrames(problem, frames.length));
   response.writeHead(200, { "content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache" });
   for (const { text } of frames) response.write(text);

@@ -7,7 +7,7 @@ import type { CachePlan } from "./cache.ts";
 import type { Problem } from "./refusal.ts";
 
 /** The faults that are an error body and nothing else. */
-export type StatusFault = "overloaded" | "rate_limit" | "server_error" | "quota" | "no_credit" | "bad_key";
+type StatusFault = "overloaded" | "rate_limit" | "server_error" | "quota" | "no_credit" | "bad_key";
 
 export interface Answer extends Omit<Draft, "stop"> {
   /** `window`: cut off by the context window. `failed`: the protocol's stop reason that asks for another try. */
@@ -34,6 +34,8 @@ export const asDelta = ({ text }: Frame): Frame => ({ text, delta: true });
 export interface Rendering {
   body: unknown;
   frames(): Frame[];
+  /** How many of the frames come before any content. */
+  openingFrames: number;
   /** How a stream that has sent this many frames reports an error. */
   errorFrames(problem: Problem, sent: number): Frame[];
 }

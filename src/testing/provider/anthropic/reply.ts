@@ -105,6 +105,7 @@ export function render(answer: Answer, context: ReplyContext): Rendering {
       event("message_delta", { delta: ending, usage: { ...input, ...output } }),
       event("message_stop"),
     ],
+    openingFrames: 2,
     errorFrames: (problem) => [event("error", errorBody(problem))],
   };
 }

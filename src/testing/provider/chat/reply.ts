@@ -74,6 +74,7 @@ export function render(answer: Answer, request: ChatRequest, dialect: Dialect): 
       ...(usageFollows ? [chunk({ choices: [], usage })] : []),
       done,
     ],
+    openingFrames: 1,
     // Inside a stream an error is never wrapped in an array.
     errorFrames: (problem) => [frame([dialect.errorBody(problem)].flat()[0]), done],
   };

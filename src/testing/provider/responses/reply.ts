@@ -57,6 +57,7 @@ export function render(answer: Answer, items: StreamedItem[], model: string, dro
   return {
     body,
     frames: () => events().map(numbered),
+    openingFrames: 2,
     errorFrames: (problem, sent) => [
       numbered(["error", errorBody(problem)], sent),
       numbered(["failed", { response: { ...opening, ...failure(problem) } }], sent + 1),
