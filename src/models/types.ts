@@ -102,6 +102,10 @@ export interface ModelAdapter {
   readonly provider: string;
   /** The model to use where none is named. */
   readonly defaultModel?: string | undefined;
+  /** True where nobody chose `defaultModel`, so that a configured model of the same provider comes first. */
+  readonly defaultIsPreset?: boolean;
+  /** The keys that it sends, to be kept out of journals, logs and commands. */
+  secrets?(): string[];
   /** Makes one try. It throws a `ModelError`, or the signal's reason once that is aborted. */
   complete(request: ModelRequest, options?: CallOptions): Promise<ModelReply>;
 }

@@ -1,0 +1,27 @@
+export type { AdapterOptions } from "./models/http-adapter.ts";
+export { ModelError, type ModelErrorDetails, type ModelErrorKind } from "./models/model-error.ts";
+export {
+  AnthropicAdapter,
+  DeepSeekAdapter,
+  GeminiAdapter,
+  OllamaAdapter,
+  OpenAIAdapter,
+  OpenAIChatAdapter,
+  OpenRouterAdapter,
+} from "./models/provider-adapters.ts";
+export type {
+  AssistantMessage,
+  CallOptions,
+  Delta,
+  Effort,
+  JsonSchema,
+  Message,
+  ModelAdapter,
+  ModelReply,
+  ModelRequest,
+  ToolCall,
+  ToolMessage,
+  ToolSpec,
+  Usage,
+  UserMessage,
+} from "./models/types.ts";

@@ -1,0 +1,85 @@
+import { validateHeaderName, validateHeaderValue } from "node:http";
+import { messageOf } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
+import { ModelError } from "../model-error.ts";
+import type { Delta, ModelAdapter, Usage } from "../types.ts";
+import { connectTo } from "./connection.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { postForEvents } from "./event-stream.ts";
+import type { Protocol, Reader } from "./protocol.ts";
+import { bodyWriter } from "./request-body.ts";
+
+const MESSAGE_LIMIT = 800;
+/** Anything shorter is a placeholder for a server that checks no key, and hiding it would garble the message. */
+const SHORTEST_SECRET = 4;
+
+/** The failure as callers see it: on one line, with the model's name, and with no key that the server echoed. */
+function presentable(error: ModelError, endpoint: Endpoint, model: string, usage: Usage | undefined): ModelError {
+  const { kind, status, retryAfterMs, cause } = error;
+  const secrets = endpoint.secrets.filter((secret) => secret.length >= SHORTEST_SECRET);
+  const text = secrets.reduce((text, secret) => text.replaceAll(secret, "[redacted]"), error.message);
+  const advice = kind === "auth" && status !== 407 ? ` Check ${endpoint.keySource}.` : "";
+  const message = `${endpoint.provider}/${model}: ${oneLine(text, MESSAGE_LIMIT)}${advice}`;
+  return new ModelError(kind, message, { status, retryAfterMs, usage, ...(cause !== undefined && { cause }) });
+}
+
+function checkHeaders(headers: Record<string, string>): void {
+  try {
+    for (const [name, value] of Object.entries(headers)) {
+      validateHeaderName(name);
+      validateHeaderValue(name, value);
+    }
+  } catch (error) {
+    throw new ModelError("invalid_request", `${messageOf(error)}. Check the provider's key and headers.`);
+  }
+}
+
+function readEvent(reader: Reader, data: string) {
+  try {
+    return reader.read(data);
+  } catch (error) {
+    if (error instanceof ModelError) throw error;
+    // Broken JSON is damage on the way. Whole JSON of the wrong shape would be the same next time.
+    throw new ModelError(error instanceof SyntaxError ? "transient" : "protocol", `An event cannot be read: ${data}`);
+  }
+}
+
+/** Joins a protocol to a server. Each call of the result is one try. */
+export async function createClient(protocol: Protocol, endpoint: Endpoint): Promise<ModelAdapter["complete"]> {
+  const { provider, idleTimeoutMs } = endpoint;
+  const url = new URL(endpoint.baseUrl);
+  url.pathname = protocol.path(url.pathname.replace(/\/+$/, ""));
+  const headers = {
+    "content-type": "application/json",
+    accept: "text/event-stream",
+    "user-agent": "vera",
+    ...protocol.headers,
+    ...endpoint.headers,
+  };
+  checkHeaders(headers);
+  const connection = await connectTo(url);
+  const write = bodyWriter(protocol, endpoint);
+
+  return async (request, { signal, onDelta } = {}) => {
+    const { body, layout } = write(request);
+    // Deltas are handed over between events, so that a listener's own error is not taken for the server's.
+    const deltas: Delta[] = [];
+    const reader = protocol.reader({
+      provider,
+      model: request.model,
+      emit: (type, delta) => onDelta && delta && deltas.push({ type, delta }),
+      restore: layout.restore ?? ((text) => text),
+    });
+    const read = (data: string) => {
+      const reply = readEvent(reader, data);
+      for (const delta of deltas.splice(0)) onDelta?.(delta);
+      return reply;
+    };
+    try {
+      return await postForEvents(connection, { headers, body, idleTimeoutMs, signal, read });
+    } catch (error) {
+      if (signal?.aborted || !(error instanceof ModelError)) throw error;
+      throw presentable(error, endpoint, request.model, reader.usage());
+    }
+  };
+}
