@@ -1,4 +1,5 @@
 import { isPrivate } from "../tools/file-access.ts";
+import { maxPathLength } from "../tools/input.ts";
 import type { Location, Workspace } from "../workspace/types.ts";
 import { filesNamed, filesWritten } from "./command-files.ts";
 import { gitSubcommand, hasOption, operandsOf, programOf, type Word } from "./command-words.ts";
@@ -8,8 +9,6 @@ const privileged = new Set(["sudo", "doas", "su", "pkexec"]);
 const networkPrograms = /^(curl|wget|ssh|scp|sftp|ftp|telnet|nc|ncat|netcat|socat|ping|dig|nslookup|gh)$/;
 const packageManagers = /^(npm|pnpm|yarn|bun|pip[\d.x]*|uv|poetry|cargo|go|gem|bundle|apt|apt-get|brew|docker)$/;
 const fetchingVerbs = /^(install|i|ci|add|get|update|upgrade|download|fetch|sync|pull|push|publish|login|dlx)$/;
-/** No path is longer, so a longer word is text. */
-const maxPathLength = 4096;
 
 /** Why a command is high-risk, if it is. What a sandbox would stop counts only where the command is not `confined`. */
 export function riskOf(command: ShellCommand, workspace: Workspace, confined: boolean): string | undefined {

@@ -1,16 +1,14 @@
 import { z } from "zod";
 import type { Workspace } from "../workspace/types.ts";
 import { changeCall, settleChange } from "./file-change.ts";
-import { systemText, toolInput } from "./input.ts";
+import { filePath, toolInput } from "./input.ts";
 import { countNewlines, endingAt, offsetBeforeToLf, toLf, withEndingsOf } from "./line-endings.ts";
 import { type Tool, ToolError } from "./tool.ts";
 
 const editSchema = z.object({ old: z.string().min(1), new: z.string() });
 type Edit = z.output<typeof editSchema>;
 
-const input = toolInput(
-  z.object({ path: systemText.min(1).describe("Relative to the workspace"), edits: z.array(editSchema).min(1) }),
-);
+const input = toolInput(z.object({ path: filePath, edits: z.array(editSchema).min(1) }));
 
 export const editTool = (workspace: Workspace): Tool => ({
   name: "edit",

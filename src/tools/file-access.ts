@@ -1,5 +1,5 @@
 import type { Stats } from "node:fs";
-import { codeOf, messageOf, StorageError, VeraError } from "../base/errors.ts";
+import { codeOf, messageOf, StorageError, UsageError, VeraError } from "../base/errors.ts";
 import type { Location, Workspace } from "../workspace/types.ts";
 import { ToolError } from "./tool.ts";
 
@@ -33,7 +33,7 @@ export function targetOf(workspace: Workspace, path: string): Target {
     try {
       return workspace.locate(path);
     } catch (error) {
-      throw fileError(error, path);
+      throw error instanceof UsageError ? new ToolError(error.message, { cause: error }) : error;
     }
   };
   const location = locate();

@@ -29,5 +29,10 @@ function withoutNulls(input: unknown, schema: z.ZodObject): unknown {
   return Object.fromEntries(Object.entries(input).filter(([name, value]) => value !== null || takesNull(name)));
 }
 
+/** No system takes a longer path. */
+export const maxPathLength = 4096;
+
 /** Text that is handed to the operating system, where NUL would end it. */
 export const systemText = z.string().refine((text) => !text.includes("\0"), "Must not contain a NUL character");
+
+export const filePath = systemText.min(1).max(maxPathLength).describe("Relative to the workspace");

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { plural } from "../base/text.ts";
 import type { Location, Workspace } from "../workspace/types.ts";
 import { requireFile, targetOf } from "./file-access.ts";
-import { systemText, toolInput } from "./input.ts";
+import { filePath, toolInput } from "./input.ts";
 import { type Tool, ToolError } from "./tool.ts";
 
 const maxLines = 2000;
@@ -17,7 +17,7 @@ const sniffedBytes = 8000;
 
 const input = toolInput(
   z.object({
-    path: systemText.min(1).describe("Relative to the workspace"),
+    path: filePath,
     offset: z.int().min(0).optional().describe("First line to show, counting from 1"),
     limit: z.int().min(1).optional().describe("Number of lines"),
   }),

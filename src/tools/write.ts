@@ -1,13 +1,11 @@
 import { z } from "zod";
 import type { Workspace } from "../workspace/types.ts";
 import { changeCall, settleChange } from "./file-change.ts";
-import { systemText, toolInput } from "./input.ts";
+import { filePath, toolInput } from "./input.ts";
 import { endingAt, withEndingsOf } from "./line-endings.ts";
 import type { Tool } from "./tool.ts";
 
-const input = toolInput(
-  z.object({ path: systemText.min(1).describe("Relative to the workspace"), content: z.string() }),
-);
+const input = toolInput(z.object({ path: filePath, content: z.string() }));
 
 export const writeTool = (workspace: Workspace): Tool => ({
   name: "write",
