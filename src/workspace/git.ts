@@ -72,5 +72,6 @@ export async function findRepository(folder: string): Promise<Repository | undef
   const [top = "", gitDir = "", commonDir = ""] = fromRaw(answer)
     .split("\n")
     .map((path) => resolvePath(folder, path));
-  return { top, gitDir, commonDir };
+  // Files in the folder itself, which an agent can write, may pose as a bare repository.
+  return gitDir === folder ? undefined : { top, gitDir, commonDir };
 }

@@ -5,7 +5,7 @@ import { isPlainNpmrc, isSecretPath } from "./secret-files.ts";
 import type { Location } from "./types.ts";
 
 /** Folders that decide what git, Vera or a later agent will do. */
-export const guardedFolders: readonly string[] = [
+const guardedFolders: readonly string[] = [
   ...[".git", ".chimera", ".vera", ".flow", ".agents/skills"],
   ...[".pi/agents", ".pi/agent", ".pi/chimeras", ".claude/agents", ".claude/skills"],
 ];
@@ -65,8 +65,8 @@ export const guardedPaths = (root: string, further: readonly string[]): string[]
   ...further,
 ];
 
-/** Where a guarded path leads. One that is a loop of links guards only itself. */
-export function traceGuarded(path: string): { real: string; links: string[] } {
+/** Like `trace`, but a loop of links leads to itself. */
+export function tryTrace(path: string): { real: string; links: string[] } {
   try {
     return trace(path);
   } catch {
@@ -92,6 +92,6 @@ export function locate(root: string, further: readonly string[], path: string): 
     secret: names.some(isSecretPath) && !isPlainNpmrc(real),
     guarded:
       names.some((name) => guardedFolders.some((folder) => `/${name.toLowerCase()}/`.includes(`/${folder}/`))) ||
-      guardedPaths(root, further).some((folder) => guards(traceGuarded(folder).real)),
+      guardedPaths(root, further).some((folder) => guards(tryTrace(folder).real)),
   };
 }

@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { lstat, readdir, rm } from "node:fs/promises";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Transcript } from "./transcript.ts";
@@ -16,15 +17,19 @@ export interface Launch {
   extraInput?: string;
 }
 
-export interface Job extends Chores {
-  /**
-   * `scratch` is a private folder that goes when the command ends. `run` runs a preparing step under the same watch as
-   * the command, and rejects if it fails.
-   */
-  prepare(scratch: string, run: (launch: Launch) => Promise<void>): Launch | Promise<Launch>;
+export interface Preparation {
+  /** A private folder that goes when the command ends. */
+  scratch: string;
+  /** Runs a preparing step under the same watch as the command, and rejects if it fails. */
+  run(step: Launch): Promise<void>;
 }
 
-export const SCRATCH_PREFIX = "vera-command-";
+export interface Job extends Chores {
+  prepare(preparation: Preparation): Launch | Promise<Launch>;
+}
+
+const SCRATCH_PREFIX = "vera-command-";
+const ABANDONED_MS = 7 * 24 * 60 * 60 * 1000;
 /** How long output may trail the command's end. Only a process that escaped the watcher holds a pipe for longer. */
 const DRAIN_MS = 1000;
 /** A longer delay makes a timer fire at once. */
@@ -59,6 +64,17 @@ function killGroup({ pid }: ChildProcess): void {
   }
 }
 
+/** Removes the scratch folders whose watcher died too, as in a power cut. */
+export async function sweepScratch(): Promise<void> {
+  for (const name of await readdir(tmpdir())) {
+    if (!name.startsWith(SCRATCH_PREFIX)) continue;
+    const folder = join(tmpdir(), name);
+    const stat = await lstat(folder).catch(() => undefined);
+    const abandoned = stat && stat.uid === process.getuid?.() && Date.now() - stat.mtimeMs > ABANDONED_MS;
+    if (abandoned) await rm(folder, { recursive: true, force: true });
+  }
+}
+
 /** Runs a job to its end, its time-out or its cancellation, and returns once none of its processes is left. */
 export async function supervise(
   job: Job,
@@ -66,7 +82,7 @@ export async function supervise(
   secrets: readonly string[],
 ): Promise<CommandResult> {
   signal?.throwIfAborted();
-  const scratch = mkdtempSync(join(realpathSync(tmpdir()), `${SCRATCH_PREFIX}${process.pid}-`));
+  const scratch = mkdtempSync(join(realpathSync(tmpdir()), SCRATCH_PREFIX));
   const mark = `VERA_COMMAND_${randomBytes(8).toString("hex")}`;
   const watcher = await startWatcher(scratch, mark, job).catch((error) => {
     rmSync(scratch, { recursive: true, force: true });
@@ -99,9 +115,10 @@ export async function supervise(
   let exitCode = KILLED;
   signal?.addEventListener("abort", stop);
   try {
-    const launch = await job.prepare(scratch, async (step) => {
-      if ((await execute(step)) !== 0) throw new Error(`${step.argv[0]} failed: ${texts.stderr.text().trim()}`);
-    });
+    const run = async (step: Launch) => {
+      if ((await execute(step)) !== 0) throw new Error(texts.stderr.text().trim());
+    };
+    const launch = await job.prepare({ scratch, run });
     const expire = () => {
       timedOut = true;
       stop();
