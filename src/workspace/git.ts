@@ -16,6 +16,8 @@ export const items = (output: string): string[] => output.split("\0").slice(0, -
 
 export interface GitOptions {
   cwd: string;
+  /** The workspace, where `cwd` is some other folder. */
+  root?: string;
   /** The whole environment: no `GIT_*` variable is inherited. */
   env?: NodeJS.ProcessEnv;
   input?: string;
@@ -29,12 +31,11 @@ export class GitFailure extends StorageError {}
 /** The two ways in which a repository's config could make a plumbing command start a program. */
 const INERT = ["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"];
 
-export function git(args: readonly string[], { cwd, env, input, onOutput }: GitOptions): Promise<string> {
+export function git(args: readonly string[], { cwd, root = cwd, env, input, onOutput }: GitOptions): Promise<string> {
   return new Promise((resolve, reject) => {
-    const PATH = trustedPath();
-    const program = findProgram("git", PATH);
+    const program = findProgram("git", process.env.PATH, [root]);
     if (!program) throw new StorageError("git_missing", "Snapshots need git, and it is not on PATH. Install git.");
-    const child = spawn(program, [...INERT, ...args], { cwd, env: { PATH, LC_ALL: "C", ...env } });
+    const child = spawn(program, [...INERT, ...args], { cwd, env: { PATH: trustedPath(), LC_ALL: "C", ...env } });
     let output = "";
     let complaint = "";
     child.stdout.setEncoding("latin1").on("data", onOutput ?? ((raw) => (output += raw)));

@@ -1,6 +1,6 @@
 import { codeOf, messageOf, UsageError, VeraError } from "../base/errors.ts";
 import { withoutKeys } from "./environment.ts";
-import { findProgram, trustedPath } from "./programs.ts";
+import { findProgram } from "./programs.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
 import { supervise, sweepScratch } from "./supervise.ts";
 import type { Command, CommandResult, Shell, WorkspaceOptions } from "./types.ts";
@@ -27,7 +27,7 @@ function validate({ line, env = {}, timeoutMs }: Command): void {
 export function openShell(options: WorkspaceOptions): Shell {
   const { root, sandbox: settings = {}, secrets = [], guarded = [], backend } = options;
   const env = withoutKeys(options.env ?? process.env, secrets);
-  const shell = findProgram("bash", trustedPath()) ?? "/bin/sh";
+  const shell = findProgram("bash", env.PATH, [root]) ?? "/bin/sh";
   // Failing to tidy up after an earlier process is no reason to fail a command.
   sweepScratch().catch(() => {});
 

@@ -5,7 +5,6 @@ import { promisify } from "node:util";
 import { messageOf } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import { linkTarget, within } from "../paths.ts";
-import { findProgram, trustedPath } from "../programs.ts";
 import type { Preparation } from "../supervise.ts";
 import { type Backend, type Confinement, copyWorkspace, unavailable } from "./backend.ts";
 import { gitSubstitutes } from "./repository.ts";
@@ -67,8 +66,7 @@ async function mounts(
   return [...ordered.flatMap(({ args }) => args), ...(root === "/" ? [] : ["--remount-ro", "/"])];
 }
 
-export async function openBubblewrap({ overlays }: { overlays: boolean }): Promise<Backend> {
-  const bwrap = findProgram("bwrap", trustedPath());
+export async function openBubblewrap(bwrap: string | undefined, { overlays }: { overlays: boolean }): Promise<Backend> {
   if (!bwrap) return unavailable("bubblewrap is not installed. Install it, for example with `apt install bubblewrap`.");
   const trial = (...args: string[]) =>
     promisify(execFile)(bwrap, [...ISOLATION, "--ro-bind", "/", "/", ...DEVICES, ...args, "/bin/sh", "-c", ":"], {

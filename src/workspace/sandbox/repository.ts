@@ -31,7 +31,7 @@ async function narrowedIndex({ top, gitDir }: Repository, root: string, scratch:
   const [path, source] = [join(gitDir, "index"), join(cwd, "index")];
   const { mtime } = statSync(path);
   copyFileSync(path, source);
-  const options = { cwd, env: { GIT_DIR: cwd, GIT_WORK_TREE: cwd } };
+  const options = { cwd, root, env: { GIT_DIR: cwd, GIT_WORK_TREE: cwd } };
   const input = await git(["ls-files", "-z", `:(exclude,literal)${relative(top, root)}`], options);
   await git(["update-index", "--skip-worktree", "-z", "--stdin"], { ...options, input });
   utimesSync(source, mtime, mtime);

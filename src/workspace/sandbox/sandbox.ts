@@ -1,4 +1,5 @@
 import { guardedPaths } from "../paths.ts";
+import { findProgram } from "../programs.ts";
 import { type Job, supervise } from "../supervise.ts";
 import type { Command, CommandResult, SandboxSettings, SandboxStatus, WorkspaceOptions } from "../types.ts";
 import { type Backend, unavailable } from "./backend.ts";
@@ -21,17 +22,19 @@ interface SandboxOptions {
   backend: WorkspaceOptions["backend"];
 }
 
-async function openBackend(name: WorkspaceOptions["backend"]): Promise<Backend> {
+async function openBackend({ backend: name, root, env, settings }: SandboxOptions): Promise<Backend> {
   if (name ? name === "sandbox-runtime" : process.platform === "darwin") {
     return (await import("./sandbox-runtime.ts")).openSandboxRuntime();
   }
   if (process.platform !== "linux")
     return unavailable("Vera has a sandbox only on Linux (also under WSL 2) and macOS.");
-  return (await import("./bubblewrap.ts")).openBubblewrap({ overlays: name !== "bubblewrap-copy" });
+  const bwrap = findProgram("bwrap", env.PATH, [root, ...(settings.write ?? [])]);
+  return (await import("./bubblewrap.ts")).openBubblewrap(bwrap, { overlays: name !== "bubblewrap-copy" });
 }
 
-export async function openSandbox({ root, env, secrets, ...options }: SandboxOptions): Promise<Sandbox> {
-  const { status, launch, release } = await openBackend(options.backend);
+export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
+  const { root, env, secrets } = options;
+  const { status, launch, release } = await openBackend(options);
   if (!launch) return { status };
   const { network = false, env: allowed = [], read = [], write = [] } = options.settings;
   const settings = { network, env: allowed, read, write };

@@ -57,7 +57,7 @@ function stores(env: Record<string, string>, home: string): Record<string, Parti
   return {
     cargo: {
       folders: [
-        ...["toolchains", "settings.toml"].map((name) => join(rustup, name)),
+        ...["toolchains", "update-hashes", "settings.toml"].map((name) => join(rustup, name)),
         ...[join(cargo, "config.toml")].filter(tokenFree),
       ],
       caches: [join(cargo, "registry"), join(cargo, "git")],

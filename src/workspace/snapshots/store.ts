@@ -58,6 +58,6 @@ export class Store {
   git(args: readonly string[], options: Partial<GitOptions> & { index?: string } = {}): Promise<string> {
     const { cwd = this.root, index = this.temporary() } = options;
     const env = { GIT_DIR: this.dir, GIT_WORK_TREE: cwd, GIT_INDEX_FILE: index, GIT_CONFIG_NOSYSTEM: "1" };
-    return git(args, { ...options, cwd, env });
+    return git(args, { ...options, cwd, root: this.root, env });
   }
 }
