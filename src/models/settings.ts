@@ -10,7 +10,7 @@ export interface ProviderSettings {
   apiKeyEnv?: string;
 }
 
-export interface PoolEntry {
+interface PoolEntry {
   /** `provider/id`. */
   model: string;
   effort?: Effort;

@@ -88,7 +88,8 @@ export function reader(context: ReadContext): Reader {
       case "response.incomplete":
         return finish(event.response, `incomplete:${event.response.incomplete_details?.reason}`);
       case "response.failed":
-        throw streamFailure(event.response.error ?? "The response failed, with no reason given.");
+        // Its codes, apart from a server fault and a rate limit, all blame the request.
+        throw streamFailure(event.response.error ?? { code: "server_error", message: "The response failed." }, 400);
       case "error":
         throw streamFailure(event);
     }

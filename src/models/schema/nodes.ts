@@ -1,7 +1,7 @@
 import type { JsonSchema } from "../types.ts";
 import { isRecord } from "../wire/json.ts";
 
-/** Readers for the parts of a schema, which comes from the caller and may have any shape. */
+// A schema comes from the caller, so each of these readers expects any shape.
 
 export const propertiesOf = (node: JsonSchema): JsonSchema => (isRecord(node.properties) ? node.properties : {});
 

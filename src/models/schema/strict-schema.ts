@@ -34,7 +34,8 @@ class Conversion {
   readonly #dialect: SchemaDialect;
   readonly #counts = { properties: 0, optionals: 0, unions: 0, enumValues: 0 };
   #nodes = 0;
-  readonly #openRefs = new Set(["#"]);
+  /** The references being written out, each with the depth at which it was met. */
+  readonly #openRefs = new Map([["#", 0]]);
   /** The names under `$defs` of the references that lead back to themselves. */
   readonly #recursive = new Map<string, string>();
   readonly #defs: JsonSchema = {};
@@ -118,13 +119,14 @@ class Conversion {
   }
 
   #reference(ref: string, depth: number): JsonSchema {
-    if (this.#openRefs.has(ref)) {
-      need(this.#dialect.recursion);
+    const openedAt = this.#openRefs.get(ref);
+    if (openedAt !== undefined) {
+      need(this.#dialect.recursion && depth > openedAt);
       if (ref === "#") return { $ref: ref };
       if (!this.#recursive.has(ref)) this.#recursive.set(ref, `shape${this.#recursive.size}`);
       return { $ref: `#/$defs/${this.#recursive.get(ref)}` };
     }
-    this.#openRefs.add(ref);
+    this.#openRefs.set(ref, depth);
     const schema = this.#node(resolve(this.#root, ref), depth);
     this.#openRefs.delete(ref);
     const name = this.#recursive.get(ref);

@@ -1,5 +1,3 @@
-import { validateHeaderName, validateHeaderValue } from "node:http";
-import { messageOf } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import { ModelError } from "../model-error.ts";
 import type { Delta, ModelAdapter, Usage } from "../types.ts";
@@ -21,17 +19,6 @@ function presentable(error: ModelError, endpoint: Endpoint, model: string, usage
   const advice = kind === "auth" && status !== 407 ? ` Check ${endpoint.keySource}.` : "";
   const message = `${endpoint.provider}/${model}: ${oneLine(text, MESSAGE_LIMIT)}${advice}`;
   return new ModelError(kind, message, { status, retryAfterMs, usage, ...(cause !== undefined && { cause }) });
-}
-
-function checkHeaders(headers: Record<string, string>): void {
-  try {
-    for (const [name, value] of Object.entries(headers)) {
-      validateHeaderName(name);
-      validateHeaderValue(name, value);
-    }
-  } catch (error) {
-    throw new ModelError("invalid_request", `${messageOf(error)}. Check the provider's key and headers.`);
-  }
 }
 
 function readEvent(reader: Reader, data: string) {
@@ -56,8 +43,7 @@ export async function createClient(protocol: Protocol, endpoint: Endpoint): Prom
     ...protocol.headers,
     ...endpoint.headers,
   };
-  checkHeaders(headers);
-  const connection = await connectTo(url);
+  const connection = await connectTo(url, headers);
   const write = bodyWriter(protocol, endpoint);
 
   return async (request, { signal, onDelta } = {}) => {
@@ -76,7 +62,7 @@ export async function createClient(protocol: Protocol, endpoint: Endpoint): Prom
       return reply;
     };
     try {
-      return await postForEvents(connection, { headers, body, idleTimeoutMs, signal, read });
+      return await postForEvents(connection, { body, idleTimeoutMs, signal, read });
     } catch (error) {
       if (signal?.aborted || !(error instanceof ModelError)) throw error;
       throw presentable(error, endpoint, request.model, reader.usage());

@@ -1,4 +1,4 @@
-import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { createParser } from "eventsource-parser";
 import { ModelError } from "../model-error.ts";
 import type { Connection } from "./connection.ts";
@@ -11,7 +11,6 @@ const EVENT_LIMIT = 32 * 1024 * 1024;
 const LINGER_MS = 250;
 
 interface Exchange<Result> {
-  headers: OutgoingHttpHeaders;
   body: readonly Buffer[];
   idleTimeoutMs: number;
   signal: AbortSignal | undefined;
@@ -24,8 +23,7 @@ export function postForEvents<Result>(connection: Connection, exchange: Exchange
   const { body, signal, idleTimeoutMs } = exchange;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
-    const length = body.reduce((sum, piece) => sum + piece.length, 0);
-    const request = connection.post({ ...exchange.headers, "content-length": length });
+    const request = connection.post(body.reduce((length, piece) => length + piece.length, 0));
     let result: Result | undefined;
     let settled = false;
     let responded = false;
@@ -93,6 +91,8 @@ export function postForEvents<Result>(connection: Connection, exchange: Exchange
     request.on("response", (response) => {
       responded = true;
       response.setEncoding("utf8");
+      // llama.cpp offers to keep the connection, then closes it after a stream, just as the next request goes out.
+      if (response.headers.server === "llama.cpp") request.shouldKeepAlive = false;
       const streams =
         response.statusCode === 200 && /^text\/event-stream/i.test(response.headers["content-type"] ?? "");
       if (streams) readEvents(response);

@@ -4,9 +4,10 @@ import { isRecord, parseJson } from "./json.ts";
 
 /** Providers share statuses between faults that need different answers, and tell them apart only by these words. */
 const QUOTA =
-  /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|organization_usage_limit_exceeded|credit balance is too low|billing_error|PerDay|\bdaily quota/;
+  /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|organization_usage_limit_exceeded|credit balance is too low|billing_error|Insufficient Balance|PerDay|\bdaily quota/;
 const OVERFLOW =
   /prompt (is )?too long|request_too_large|context_length_exceeded|exceeds the context window|maximum context length|input token count.{0,80}exceeds the maximum|exceed_context_size_error/i;
+const OVERLOAD = /overloaded/i;
 const BAD_KEY = /API_KEY_INVALID|API key not valid/;
 const LLAMA_WITHOUT_TOOLS = /--jinja/;
 
@@ -21,8 +22,7 @@ const statusByName = new Map<unknown, number>([
   ["rate_limit_error", 429],
   ["rate_limit_exceeded", 429],
   ["slow_down", 429],
-  ["server_is_overloaded", 503],
-  ["overloaded_error", 529],
+  ["server_error", 500],
 ]);
 
 function kindOf(status: number, text: string, retryAfterMs: number | undefined): ModelErrorKind {
@@ -30,7 +30,7 @@ function kindOf(status: number, text: string, retryAfterMs: number | undefined):
   if (status === 402) return retryAfterMs === undefined ? "quota" : "unavailable";
   if (status === 429 || status === 503 || status === 529) return "unavailable";
   if (status === 413 || OVERFLOW.test(text)) return "overflow";
-  if (status === 401 || status === 403 || status === 407 || BAD_KEY.test(text)) return "auth";
+  if (status === 401 || status === 403 || BAD_KEY.test(text)) return "auth";
   if (LLAMA_WITHOUT_TOOLS.test(text)) return "invalid_request";
   return status >= 500 || status === 408 || status === 409 ? "transient" : "invalid_request";
 }
@@ -69,12 +69,13 @@ function wording(error: Record<string, unknown>, whole: string): string {
   return `${error.message}${name ? ` (${name})` : ""}${upstream}`;
 }
 
-/** An error that arrived under status 200. One that names no cause counts as a server fault. */
-export function streamFailure(payload: unknown): ModelError {
+/** An error that arrived under status 200. One whose cause is not known counts as having the status `otherwise`. */
+export function streamFailure(payload: unknown, otherwise = 500): ModelError {
   const error = errorIn(payload);
   const text = JSON.stringify(error);
   const numeric = Number(error.code) >= 400 && Number(error.code) < 600 ? Number(error.code) : undefined;
-  const status = numeric ?? statusByName.get(error.code) ?? statusByName.get(error.type) ?? 500;
+  const named = OVERLOAD.test(text) ? 503 : (statusByName.get(error.code) ?? statusByName.get(error.type));
+  const status = numeric ?? named ?? otherwise;
   const retryAfterMs = retryAfter({}, text);
   return new ModelError(kindOf(status, text, retryAfterMs), wording(error, text), { retryAfterMs });
 }
@@ -91,6 +92,9 @@ export function responseFailure(status: number, headers: IncomingHttpHeaders, bo
   if (status < 400) {
     const message = `HTTP ${status} points to ${headers.location}. Redirects are not followed; correct the base URL.`;
     return new ModelError("invalid_request", message, { status });
+  }
+  if (status === 407) {
+    return new ModelError("auth", "HTTP 407: the proxy wants a user name and password in its URL.", { status });
   }
   const retryAfterMs = retryAfter(headers, body);
   const kind = advised(kindOf(status, body, retryAfterMs), headers["x-should-retry"]);
