@@ -89,6 +89,7 @@ describe.skipIf(missing).each(["bubblewrap", "bubblewrap-copy", "sandbox-runtime
     expect((await run(connect, { network: true })).output).toBe("greeting\n");
     expect((await open(scratch(), { sandbox: { network: true } })(connect)).output).toBe("greeting\n");
     expect((await run(`socat -u UNIX-CONNECT:${socket} -`)).exitCode).not.toBe(0);
+    expect((await run("echo 'Error: getaddrinfo EAI_AGAIN'; false")).denial).toContain("has no network");
     const own = `echo own | socat -u - TCP-LISTEN:${port} & socat -u TCP:127.0.0.1:${port},retry=500,interval=0.02 -`;
     expect((await run(own)).stdout).toBe("own\n");
   });
@@ -121,6 +122,7 @@ describe.skipIf(missing).each(["bubblewrap", "bubblewrap-copy", "sandbox-runtime
     expect(result.output).not.toContain("dummy-secret");
     expect(result.denial).toContain("sandbox.read");
     expect(read(root, ".env")).toBe("dummy-secret");
+    expect((await run("grep -q dummy .env", { placement })).denial).toContain(join(root, ".env"));
     expect((await open(root, { sandbox: { read: [join(root, ".env")] } })("cat .env", { placement })).output).toBe(
       "dummy-secret",
     );

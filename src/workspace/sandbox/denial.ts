@@ -52,8 +52,13 @@ function networkDenial(lines: string[]): string | undefined {
   return port && `The server on port ${port} is outside the sandbox, whose network is its own. ${NETWORK_SETTING}`;
 }
 
+function secretDenial(paths: string[], { masked }: Boundary): string | undefined {
+  const secret = masked.find((place) => paths.some((path) => within(place, path)));
+  return secret && `The sandbox masks the secret ${secret}. Listing that path in \`sandbox.read\` shows it.`;
+}
+
 function fileDenial(line: string, boundary: Boundary): string | undefined {
-  const { root, home, masked } = boundary;
+  const { root, home } = boundary;
   const writable = [root, ...boundary.writable];
   const shown = [...writable, ...boundary.readable, ...boundary.caches, "/dev", "/proc"];
   const under = (places: string[], path: string) => places.some((place) => within(place, path));
@@ -63,8 +68,8 @@ function fileDenial(line: string, boundary: Boundary): string | undefined {
 
   for (const path of pathsIn(line, root)) {
     const { real, shown: name, guarded } = locate(root, boundary.guarded, path);
-    const secret = masked.find((place) => within(place, real));
-    if (secret) return `The sandbox masks the secret ${secret}. Listing that path in \`sandbox.read\` shows it.`;
+    const secret = secretDenial([real], boundary);
+    if (secret) return secret;
     if (refused && guarded)
       return `${name} is read-only in the sandbox, like all of git's and Vera's own files. No setting opens it.`;
     if (READ_ONLY.test(line) && !under(writable, real) && !/^\/(usr\/)?bin\/[^/]+$/.test(path)) {
@@ -115,6 +120,7 @@ export function explainDenial(
   return (
     (boundary.network ? undefined : networkDenial(lines)) ??
     aboutFiles.slice(-MOST_LINES).map(file).find(Boolean) ??
+    secretDenial(pathsIn(line, boundary.root), boundary) ??
     variableDenial(line, lines, withheld) ??
     (lines.some((text) => READ_ONLY.test(text)) ? unplaced : undefined)
   );

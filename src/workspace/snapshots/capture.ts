@@ -23,6 +23,8 @@ export interface Capture {
 
 /** From this many new files on, one pack is much quicker to write than a file for each. */
 const PACK_FROM = 500;
+/** Git's time to write a pack this way grows with the square of its files. */
+const PACK_UP_TO = 10_000;
 const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
 const INDEX = "index-";
 
@@ -123,7 +125,11 @@ async function update(
 
   await edit(lines(removed), "update-index", "--force-remove", "-z", "--stdin");
   const packing = added.size >= PACK_FROM && (await canPack(store)) ? ["-c", "core.bigFileThreshold=1"] : [];
-  await edit(lines([...added].sort()), ...packing, "update-index", "--add", "--remove", "--replace", "-z", "--stdin");
+  const sorted = [...added].sort();
+  for (let start = 0; start < sorted.length; start += PACK_UP_TO) {
+    const batch = lines(sorted.slice(start, start + PACK_UP_TO));
+    await edit(batch, ...packing, "update-index", "--add", "--remove", "--replace", "-z", "--stdin");
+  }
 
   const missing = [...absent, ...removed].filter((path) => tracked.has(path) && !added.has(path));
   return { changed: added.size + removed.length > 0, absent: missing };

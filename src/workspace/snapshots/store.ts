@@ -21,6 +21,9 @@ skipHash = true
   "info/attributes": "* -text -filter -ident !eol !working-tree-encoding !diff\n",
 };
 
+/** Without the padding, glibc hands zlib's buffers back to the kernel after every file. */
+const FIXED_VARIABLES = { GIT_CONFIG_NOSYSTEM: "1", MALLOC_TOP_PAD_: String(2 ** 24) };
+
 const ABANDONED_MS = 60 * 60 * 1000;
 
 /**
@@ -57,7 +60,7 @@ export class Store {
   /** Without `index`, git sees an empty one. */
   git(args: readonly string[], options: Partial<GitOptions> & { index?: string } = {}): Promise<string> {
     const { cwd = this.root, index = this.temporary() } = options;
-    const env = { GIT_DIR: this.dir, GIT_WORK_TREE: cwd, GIT_INDEX_FILE: index, GIT_CONFIG_NOSYSTEM: "1" };
+    const env = { GIT_DIR: this.dir, GIT_WORK_TREE: cwd, GIT_INDEX_FILE: index, ...FIXED_VARIABLES };
     return git(args, { ...options, cwd, root: this.root, env });
   }
 }
