@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { isPrivate } from "../tools/file-access.ts";
 import { maxPathLength } from "../tools/input.ts";
 import type { Location, Workspace } from "../workspace/types.ts";
@@ -14,7 +15,7 @@ const fetchingVerbs = /^(install|i|ci|add|get|update|upgrade|download|fetch|sync
 export function riskOf(command: ShellCommand, workspace: Workspace, confined: boolean): string | undefined {
   const destructive = destructiveAct(command);
   if (destructive) return destructive;
-  const named = locateAll(filesNamed(command), command, workspace).find((file) => file.secret || isPrivate(file));
+  const named = locateAll(filesNamed(command), command, workspace).find((file) => isSecret(file) || isPrivate(file));
   if (named) return `${named.shown} is ${named.secret ? "a secret file" : "part of Vera's own records"}`;
   if (confined) return undefined;
   if (usesNetwork(command)) return "it uses the network";
@@ -25,6 +26,9 @@ export function riskOf(command: ShellCommand, workspace: Workspace, confined: bo
 /** The first guarded place that one of the commands plainly writes to. */
 export const guardedWrite = (commands: readonly ShellCommand[], workspace: Workspace): Location | undefined =>
   commands.flatMap((command) => locateAll(filesWritten(command), command, workspace)).find(({ guarded }) => guarded);
+
+/** Code such as `process.env` or `item.key` looks like the name of a secret file, so such a file must also exist. */
+const isSecret = ({ secret, real }: Location) => secret && (!/\w\.(env|key)$/.test(real) || existsSync(real));
 
 function destructiveAct({ words, wrapper }: ShellCommand): string | undefined {
   const program = programOf(words);

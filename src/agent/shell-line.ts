@@ -27,6 +27,8 @@ export interface ShellLine {
 
 /** Wrappers within wrappers. Real lines have two or three. */
 const maxDepth = 12;
+/** Any word may be a path, and resolving one takes many system calls. Here-documents do not count. */
+const maxWords = 2000;
 const maxFolderLength = 1024;
 /** Writing to these changes no file. */
 const streams = /^\/dev\/(null|stdout|stderr|tty|fd\/\d+)$/;
@@ -37,6 +39,7 @@ export async function parseLine(text: string): Promise<ShellLine> {
   const { parse, forEachChild } = await import("unbash");
   const line: ShellLine = { commands: [] };
   let folder = ".";
+  let wordCount = 0;
 
   function visit(node: Bash.SyntaxNode, wrapper: ShellCommand | undefined, depth: number): void {
     const outerFolder = folder;
@@ -56,6 +59,11 @@ export async function parseLine(text: string): Promise<ShellLine> {
 
   function add(command: ShellCommand, input: Word | undefined, depth: number): void {
     const { words } = command;
+    wordCount += words.length + command.reads.length + command.writes.length;
+    if (wordCount > maxWords) {
+      line.unclear ??= `it has more than ${maxWords} words, too many to judge`;
+      return;
+    }
     line.commands.push(command);
     if (words[0]?.computed || words[0]?.wild) line.unclear ??= "the name of a command is only known when it runs";
     if (/^(cd|pushd)$/.test(programOf(words))) {
@@ -68,8 +76,9 @@ export async function parseLine(text: string): Promise<ShellLine> {
       else if ("source" in inner) {
         if (inner.source.computed) line.unclear ??= "it runs a script that is only known when it runs";
         visit(parse(inner.source.text), command, depth + 1);
+        if (programOf(words) !== "eval") folder = command.folder;
       } else if (inner.words.length > 0) {
-        add({ ...command, words: inner.words, wrapper: command }, input, depth + 1);
+        add({ ...command, ...inner, wrapper: command }, input, depth + 1);
       }
     }
   }

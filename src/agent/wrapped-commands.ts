@@ -1,7 +1,7 @@
 import { afterOptions, gitSubcommand, hasOption, programOf, type Word } from "./command-words.ts";
 
 /** What a command runs in its turn: another command, shell source, or a script that the line does not show. */
-export type Wrapped = { words: Word[] } | { source: Word } | { hidden: string };
+export type Wrapped = { words: Word[]; assigns?: boolean } | { source: Word } | { hidden: string };
 
 /** Programs that run their operands, each with the options that take a value. */
 const wrappers = new Map<string, RegExp | undefined>([
@@ -61,10 +61,9 @@ export function wrappedBy(words: readonly Word[], input: Word | undefined): Wrap
       return rest.length > 0 ? [{ words: filledIn(rest, options) }] : [];
     default: {
       const splits = program === "env" && options.some(({ text }) => /^(-[iv0]*S|--s)/.test(text));
-      if (splits)
-        return [joined(args.map((word) => ({ ...word, text: word.text.replace(/^(-[iv0]*S|--s[a-z-]*=?)/, "") })))];
+      if (splits) return [{ hidden: "env -S builds its command by rules of its own" }];
       const name = rest.findIndex(({ text }) => !/^\w+=/.test(text));
-      return name < 0 ? [] : [{ words: rest.slice(name) }];
+      return name < 0 ? [] : [{ words: rest.slice(name), assigns: name > 0 }];
     }
   }
 }
