@@ -41,6 +41,7 @@ export class Journal {
   /** The records that were there when it was opened. */
   readonly past: readonly JournalRecord[];
   readonly #observers: ((record: JournalRecord) => void)[] = [];
+  #closed = false;
 
   private constructor(store: Store, writer: Writer, past: JournalRecord[], clock: Clock) {
     this.store = store;
@@ -82,10 +83,10 @@ export class Journal {
   }
 
   /** Begins a new attempt. A failure that the program returned is tried again. */
-  resume(data?: unknown): void {
+  resume(data?: unknown): JournalRecord {
     const { stop } = this.history;
     if (stop?.returned && stop.status === "failed") this.append({ type: "retry" });
-    this.append({ type: "resume", data });
+    return this.append({ type: "resume", data });
   }
 
   /** Records that this user trusts a run which another home started. */
@@ -94,8 +95,10 @@ export class Journal {
     this.append({ type: "adopt", id, seal: this.store.seal(adoptText(this.history.start, id)) });
   }
 
-  /** Flushes, and lets go of the run even if that fails. */
+  /** Flushes, and lets go of the run even if that fails. Closing again does nothing. */
   async close(): Promise<void> {
+    if (this.#closed) return;
+    this.#closed = true;
     try {
       await this.writer.flush();
     } finally {

@@ -1,3 +1,4 @@
+export { type Crash, type CrashScenario, crashSweep } from "./crash-sweep.ts";
 export { type Provider, type ProviderOptions, startProvider } from "./provider/index.ts";
 export type { BilledUsage, ProviderRequest, Rejection } from "./provider/service.ts";
 export type {

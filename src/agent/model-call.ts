@@ -1,0 +1,137 @@
+import type { Effect } from "../journal/scope.ts";
+import { ModelError, type ModelErrorKind } from "../models/model-error.ts";
+import { retryDelay } from "../models/retry.ts";
+import type { Model, ModelReply, ModelRequest, Usage } from "../models/types.ts";
+import type { RunContext } from "./agent.ts";
+import { leastOutputTokens } from "./budget.ts";
+import { tokensIn } from "./compaction.ts";
+import type { Conversation, Prelude } from "./conversation.ts";
+import type { Amount, Charge } from "./spend.ts";
+
+/** The intent, marks and result of a `model` effect. */
+export interface ModelIntent {
+  agent: string;
+  model: string;
+  reserve: Amount;
+}
+
+export interface FailedTry {
+  model: string;
+  error: { kind: ModelErrorKind; message: string };
+  charge?: Charge | undefined;
+  /** How long until the same model is tried again; absent when it is not. */
+  retryInMs?: number | undefined;
+}
+
+export type ModelOutcome =
+  | (Prelude & Pick<ModelReply, "message" | "stop" | "refusal"> & { agent: string; model: string; charge: Charge })
+  | { agent: string; error: FailedTry["error"] };
+
+export type RequestOptions = Pick<ModelRequest, "output" | "toolChoice">;
+
+const triesPerModel = 6;
+/** A run that cannot wait out an outage gives up rather than obey a longer `Retry-After`. */
+const longestShortWaitMs = 120_000;
+const pauseBetweenRoundsMs = 30_000;
+
+/** Gets one reply: through retries, compaction after an overflow, and the route's fallbacks. */
+export async function callModel(
+  effect: Effect,
+  context: RunContext,
+  conversation: Conversation,
+  options: RequestOptions,
+): Promise<ModelOutcome> {
+  const { route, name: agent } = conversation.agent;
+  // Before the first reply, an unreachable provider is more likely a wrong address than an outage.
+  const patient = context.durable && context.budget.spend.replies > 0;
+  for (;;) {
+    const errors: ModelError[] = [];
+    for (let tried = 0; tried < route.length; tried++) {
+      const result = await callOne(effect, context, conversation, options, patient && route.length === 1);
+      if (!(result instanceof ModelError)) return result;
+      errors.push(result);
+      if (!isOutage(result) && result.kind !== "quota") break;
+      conversation.routeIndex = (conversation.routeIndex + 1) % route.length;
+    }
+    const { kind, message } = errors.at(-1) as ModelError;
+    if (patient && errors.some((error) => error.kind === "unavailable") && errors.every(mayPass)) {
+      await effect.sleep(pauseBetweenRoundsMs);
+      continue;
+    }
+    if (!context.durable || kind === "overflow") return { agent, error: { kind, message } };
+    return kind === "quota" ? effect.pause("quota", message) : effect.fail(message);
+  }
+}
+
+const isOutage = ({ kind }: ModelError) => kind === "unavailable" || kind === "transient";
+const mayPass = (error: ModelError) => isOutage(error) || error.kind === "quota";
+
+/** Tries the conversation's current model until it replies, or its last error stands. */
+async function callOne(
+  effect: Effect,
+  context: RunContext,
+  conversation: Conversation,
+  options: RequestOptions,
+  patient: boolean,
+): Promise<ModelOutcome | ModelError> {
+  const { name: agent, system, route } = conversation.agent;
+  const model = route[conversation.routeIndex] as Model;
+  let overflowed = false;
+  let faults = 0;
+  for (let tries = 1; ; tries++) {
+    const { prelude, messages, inputTokens } = conversation.draft(model, context.notices, overflowed);
+    const maxOutputTokens = await reserve(effect, context, agent, model, inputTokens + tokensIn(options));
+    const request = { model: model.id, agent, system, messages, tools: conversation.tools, effort: model.effort };
+    const charge = (usage: Usage): Charge => ({ usage, usd: model.cost(usage) });
+    const estimate = (outputTokens: number) => ({ inputTokens, outputTokens, cacheReadTokens: 0, cacheWriteTokens: 0 });
+    let streamed = 0;
+    try {
+      const { message, stop, refusal, usage } = await model.adapter.complete(
+        { ...request, ...options, maxOutputTokens },
+        {
+          signal: effect.signal,
+          onDelta(delta) {
+            streamed += delta.delta.length;
+            context.onDelta?.(delta, { key: effect.key, agent });
+          },
+        },
+      );
+      const used = charge(usage ?? estimate(tokensIn(message)));
+      return { agent, model: model.name, ...prelude, message, stop, refusal, charge: used };
+    } catch (error) {
+      if (!(error instanceof ModelError) || effect.signal.aborted) throw error;
+      const delay = retryDelay(error, tries);
+      const waitsOut = patient && error.kind === "unavailable";
+      const compacts: boolean =
+        error.kind === "overflow" && !overflowed && hasCut(conversation, model, messages.length);
+      const retries = waitsOut || (isOutage(error) && ++faults < triesPerModel && delay <= longestShortWaitMs);
+      const used = error.usage ?? (streamed > 0 ? estimate(Math.ceil(streamed / 3)) : undefined);
+      const retryInMs = retries ? Math.max(delay, tries > triesPerModel ? 1000 : 0) : compacts ? 0 : undefined;
+      const failure = { kind: error.kind, message: context.workspace.redact(error.message) };
+      effect.mark({ model: model.name, error: failure, charge: used && charge(used), retryInMs } satisfies FailedTry);
+      if (retryInMs === undefined) return new ModelError(failure.kind, failure.message, { cause: error });
+      overflowed ||= compacts;
+      await effect.sleep(retryInMs);
+    }
+  }
+}
+
+/** Whether compacting would make the request shorter than the one that was refused. */
+function hasCut(conversation: Conversation, model: Model, refusedLength: number): boolean {
+  const { prelude, messages } = conversation.draft(model, [], true);
+  return prelude.reset?.cut !== undefined && messages.length < refusedLength;
+}
+
+/** Records a reservation for the call, and returns how many tokens its reply may take. */
+async function reserve(effect: Effect, { budget }: RunContext, agent: string, model: Model, inputTokens: number) {
+  const wanted = Math.min(model.maxOutputTokens, Math.max(model.contextTokens - inputTokens, leastOutputTokens));
+  for (;;) {
+    const offer = budget.offer(model, inputTokens, wanted);
+    if (offer.fits === "never") return effect.pause("budget", offer.summary);
+    if (offer.fits === "now") {
+      await effect.begin({ agent, model: model.name, reserve: offer.reserve } satisfies ModelIntent);
+      return offer.outputTokens;
+    }
+    await budget.nextSettlement(effect.signal);
+  }
+}

@@ -1,0 +1,109 @@
+import { plural } from "../base/text.ts";
+import type { RunSummary } from "../sdk/run-summary.ts";
+import type { FileChange } from "../workspace/types.ts";
+import { cost, duration } from "./figures.ts";
+import { commandLine, host } from "./invocation.ts";
+import { brief, tick } from "./story.ts";
+import { paint, quoted, safe } from "./terminal.ts";
+
+const listedChanges = 30;
+
+const part = (title: string, lines: readonly string[]) =>
+  lines.length > 0 ? `${paint("bold", title)}\n${lines.join("\n")}` : "";
+
+/** How a run stands, and what the person can do next. */
+export function closing(run: RunSummary): string {
+  const { message, output, report, waits } = run;
+  return [
+    `${headline(run)} ${paint("dim", `· ${duration(run.runningMs)} · ${cost(run.usage)}`)}`,
+    message && quoted(message),
+    output && quoted(output),
+    ...(report ? proof(report) : []),
+    ...waits.filter(({ type }) => type === "approval").map(question),
+    nextSteps(run).join("\n"),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function headline({ status, reason, verifiedBy }: RunSummary): string {
+  if (status === "completed") {
+    const how = verifiedBy === "checks" ? "verified by checks" : "judged by a model, not proven by checks";
+    return paint(["bold", "green"], `Completed${reason === "no_change" ? " with no change" : ""}, ${how}`);
+  }
+  const word = status === "waiting" ? "Waiting for approval" : status.replace(/^./, (first) => first.toUpperCase());
+  return paint(["bold", status === "failed" ? "red" : "yellow"], safe(reason ? `${word} (${reason})` : word));
+}
+
+function proof({ changes, checks, criteria, issues }: NonNullable<RunSummary["report"]>): string[] {
+  const inRole = (role: string) =>
+    checks
+      .filter((check) => check.role === role)
+      .map(
+        ({ command, from }) =>
+          `  ${tick} ${brief(command)}${from === "plan" ? paint("dim", " (chosen by the Planner)") : ""}`,
+      );
+  const more = changes.length > listedChanges ? [`  … and ${changes.length - listedChanges} more`] : [];
+  const judged = criteria.filter(({ proven }) => !proven).map(({ text }) => `  · ${brief(text, 300)}`);
+  const alongside = criteria.filter(({ proven }) => proven).map(({ text }) => `  · ${brief(text, 300)}`);
+  return [
+    part(`Changed ${plural(changes.length, "file")}`, [...changes.slice(0, listedChanges).map(change), ...more]),
+    part("Proof: these failed before, and pass now", inRole("proof")),
+    part("Guards: these passed before, and still do", inRole("guard")),
+    part("Judged by a model, in steps that a check also proved", alongside),
+    part("Judged only by a model", judged),
+    part(
+      "The Challenger also noted",
+      issues.map(({ severity, summary }) => `  ${severity}: ${brief(summary, 300)}`),
+    ),
+  ];
+}
+
+function change({ path, status, lines }: FileChange): string {
+  const size = lines ? `${paint("green", `+${lines.added}`)} ${paint("red", `-${lines.removed}`)}` : "binary";
+  return `  ${status.charAt(0).toUpperCase()} ${brief(path, 400)}  ${size}`;
+}
+
+/** Shows exactly what an approval would allow. */
+export function question({ id, summary, reason, detail }: Omit<RunSummary["waits"][number], "type">): string {
+  const isDiff = detail !== undefined && /^@@ /m.test(detail);
+  const tint = (line: string) =>
+    isDiff && /^[+-]/.test(line) ? paint(line.startsWith("+") ? "green" : "red", line) : line;
+  return [
+    `${paint("bold", brief(summary, 300))} ${paint("dim", `[${safe(id)}]`)}`,
+    ...(reason ? [`  Asked because ${brief(reason, 500)}.`] : []),
+    ...(detail
+      ? quoted(detail, "")
+          .split("\n")
+          .map((line) => `  ${paint("dim", "│")} ${tint(line)}`)
+      : []),
+  ].join("\n");
+}
+
+function nextSteps(run: RunSummary): string[] {
+  const runId = safe(run.runId);
+  const approvals = run.waits.filter(({ type }) => type === "approval");
+  const waitId = approvals.length > 1 ? " <waitId>" : "";
+  const answers = [
+    `Approve:  ${commandLine(`approve ${runId}${waitId}`)}`,
+    `Reject:   ${commandLine(`reject ${runId}${waitId} --reason "…"`)}`,
+  ];
+  const resume = (verb: string, more = "") =>
+    run.host === host
+      ? `${`${verb}:`.padEnd(10)}${commandLine(`resume ${runId}${more}`)}`
+      : `Only ${safe(run.host)} can resume this run.`;
+  switch (run.status) {
+    case "waiting":
+      return approvals.length > 0 ? answers : [resume("Resume")];
+    case "paused":
+      return [resume("Resume", run.reason === "budget" ? ` ${run.message?.match(/--budget-\w+/)?.[0]} <more>` : "")];
+    case "interrupted":
+      return [resume("Resume")];
+    case "failed":
+      return [`The files are as the run left them.`, resume("Retry", ' [--note "…"]')];
+    case "running":
+      return [`Watch:    ${commandLine(`show ${runId} --follow`)}`];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,38 @@
+import { UsageError } from "../../base/errors.ts";
+import type { RunSummary } from "../../sdk/run-summary.ts";
+import { Runs } from "../../sdk/runs.ts";
+import { commandLine, type Invocation } from "../invocation.ts";
+import { warning } from "../story.ts";
+import { progress, result, resultAsJson } from "../terminal.ts";
+
+const hasEnded = ({ status }: RunSummary) => status === "completed" || status === "failed" || status === "cancelled";
+
+export async function pause({ flags, options }: Invocation, id: string): Promise<number> {
+  const { runs, runId } = await Runs.find(id, options);
+  const before = await runs.get(runId);
+  if (hasEnded(before)) throw new UsageError("run_ended", `Run ${runId} has ended already: it is ${before.status}.`);
+  const run = await runs.pause(runId);
+  if (flags.json) resultAsJson(run);
+  else if (run.status === "running") result(`Run ${runId} will pause when its current action ends.`);
+  else result(`Run ${runId} is ${run.status}.${hasEnded(run) ? "" : `\nResume:   ${commandLine(`resume ${runId}`)}`}`);
+  return 0;
+}
+
+export async function cancel({ flags, options }: Invocation, id: string): Promise<number> {
+  let cancelled: RunSummary[];
+  if (id === "all") {
+    const runs = Runs.nearest(options);
+    const unfinished = (await runs.list((error) => progress(warning(error.message)))).filter((run) => !hasEnded(run));
+    cancelled = await Promise.all(unfinished.map(({ runId }) => runs.cancel(runId)));
+  } else {
+    const { runs, runId } = await Runs.find(id, options);
+    cancelled = [await runs.cancel(runId)];
+  }
+  const line = (run: RunSummary) =>
+    hasEnded(run)
+      ? `Run ${run.runId} is ${run.status}.`
+      : `Run ${run.runId} does not respond. It ends as soon as its process does.`;
+  if (flags.json) resultAsJson(id === "all" ? cancelled : cancelled[0]);
+  else result(cancelled.map(line).join("\n") || "No run here is unfinished.");
+  return cancelled.every(hasEnded) ? 0 : 1;
+}

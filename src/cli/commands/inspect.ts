@@ -1,0 +1,54 @@
+import type { RunEvent } from "../../sdk/events.ts";
+import { Runs } from "../../sdk/runs.ts";
+import { closing } from "../closing.ts";
+import { exitCodes } from "../exit-codes.ts";
+import { dollars, duration } from "../figures.ts";
+import { commandLine, type Invocation } from "../invocation.ts";
+import { brief, tell, warning } from "../story.ts";
+import { paint, progress, quoted, result, resultAsJson, safe } from "../terminal.ts";
+
+export async function runs({ flags, options }: Invocation): Promise<number> {
+  const all = await Runs.nearest(options).list((error) => progress(warning(error.message)));
+  if (flags.json) resultAsJson(all);
+  else if (all.length === 0) progress(`No runs here yet. Start one with ${commandLine('run "<goal>"')}.`);
+  else {
+    const header = ["RUN", "STATUS", "TIME", "COST"];
+    const rows = all.map(({ runId, status, reason, runningMs, usage }) =>
+      [
+        runId,
+        reason ? `${status} (${reason})` : status,
+        duration(runningMs),
+        usage.usd === null ? "-" : dollars(usage.usd),
+      ].map(safe),
+    );
+    const widths = header.map((title, column) =>
+      rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), title.length),
+    );
+    const line = (cells: string[]) => cells.map((cell, column) => cell.padEnd((widths[column] ?? 0) + 2)).join("");
+    const room = Math.max((process.stdout.columns || 160) - line(header).length, 20);
+    result(
+      [
+        paint("dim", `${line(header)}GOAL`),
+        ...rows.map((row, at) => line(row) + brief(all[at]?.goal ?? "", room)),
+      ].join("\n"),
+    );
+  }
+  return 0;
+}
+
+export async function show({ flags, options }: Invocation, id: string): Promise<number> {
+  const { runs, runId } = await Runs.find(id, options);
+  const onEvent = (event: RunEvent) => {
+    const line = tell(event);
+    if (line && !flags.json) result(line);
+  };
+  const { goal, startedAt } = await runs.get(runId);
+  if (!flags.json)
+    result(
+      `${paint("bold", `Run ${runId}`)} ${paint("dim", `· ${startedAt} · ${safe(runs.root)}`)}\n${quoted(goal)}\n`,
+    );
+  const run = await (flags.follow ? runs.follow(runId, onEvent) : runs.get(runId, onEvent));
+  if (flags.json) resultAsJson(run);
+  else result(`\n${closing(run)}`);
+  return flags.follow ? exitCodes[run.status] : 0;
+}

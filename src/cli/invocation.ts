@@ -1,0 +1,54 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Posture } from "../agent/policy.ts";
+import { UsageError } from "../base/errors.ts";
+import type { HarnessOptions } from "../sdk/harness-runtime.ts";
+import { userEnvironment } from "../workspace/environment.ts";
+
+export interface Flags {
+  dir?: string;
+  config?: string;
+  model?: string;
+  posture?: Posture;
+  sandbox?: "off";
+  unattended?: boolean;
+  budgetUsd?: number;
+  budgetTokens?: number;
+  budgetMinutes?: number;
+  json?: boolean;
+  check?: string[];
+  reviewPlan?: boolean;
+  follow?: boolean;
+  note?: string;
+  reason?: string;
+  yes?: boolean;
+}
+
+export interface Invocation {
+  flags: Flags;
+  /** The common flags, as the SDK takes them. */
+  options: HarnessOptions & { cwd: string; env: NodeJS.ProcessEnv };
+}
+
+/** The name by which runs record that the commands can resume them. */
+export const host = "cli";
+
+const underNpmStart = process.env.npm_lifecycle_event === "start" && process.env.npm_package_name === "vera";
+
+/** A command for the person to type next, the way they typed this one. */
+export const commandLine = (args: string): string => `${underNpmStart ? "npm start --" : "vera"} ${args}`;
+
+export function invocation(flags: Flags): Invocation {
+  // npm runs scripts in the package's folder, wherever the person is.
+  const here = (underNpmStart && process.env.INIT_CWD) || process.cwd();
+  const cwd = resolve(here, flags.dir ?? ".");
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+    throw new UsageError("bad_workspace", `--dir: ${cwd} is not a folder.`);
+  const { model, posture, sandbox, unattended } = flags;
+  const budget = { usd: flags.budgetUsd, tokens: flags.budgetTokens, minutes: flags.budgetMinutes };
+  const configFile = flags.config === undefined ? undefined : resolve(here, flags.config);
+  return {
+    flags,
+    options: { cwd, env: userEnvironment(process.env), configFile, model, posture, sandbox, unattended, budget, host },
+  };
+}

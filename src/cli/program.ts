@@ -1,0 +1,100 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { postures } from "../agent/policy.ts";
+import { type Flags, type Invocation, invocation } from "./invocation.ts";
+import { safe } from "./terminal.ts";
+
+/** A command's code loads only when it runs, so that `vera --help` and `vera runs` start at once. */
+type Handler = (call: Invocation, ...args: never[]) => Promise<number>;
+
+function amount(text: string): number {
+  const value = /^\d[\d_]*(\.\d+)?(e\d+)?$|^\.\d+$/.test(text) ? Number(text.replaceAll("_", "")) : Number.NaN;
+  if (!(value > 0 && Number.isFinite(value)))
+    throw new InvalidArgumentError("It must be a number above 0, such as 2.5 or 500000.");
+  return value;
+}
+
+const collect = (value: string, earlier: string[] = []) => [...earlier, value];
+
+export function program(): Command {
+  const vera = new Command("vera")
+    .description("Agent work that you can walk away from.")
+    .version(manifest.version)
+    .exitOverride()
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text, write) => write(safe(text)) })
+    .showHelpAfterError("(add --help for usage)")
+    .option("--dir <folder>", "the workspace (default: the current folder)")
+    .option("--config <file>", "a config file in place of the project's")
+    .option("--model <name>", "provider/id, or a name from the config, for every role")
+    .addOption(new Option("--posture <posture>", "what agents may do unasked").choices(postures))
+    .addOption(new Option("--sandbox <off>", "no sandbox, for a container or CI runner").choices(["off"]))
+    .option("--unattended", "refuse calls that need approval, and keep going")
+    .option("--budget-usd <dollars>", "limit on cost (default: 10)", amount)
+    .option("--budget-tokens <tokens>", "limit on tokens, less cache reads (default: 20000000)", amount)
+    .option("--budget-minutes <minutes>", "limit on running time (default: 240)", amount)
+    .option("--json", "print the result as JSON")
+    .addHelpText(
+      "after",
+      '\nTry it with no API key:  vera demo\nGive it a goal:          vera run "Fix the failing tests" --check "npm test"',
+    );
+
+  const command = (usage: string, description: string, load: () => Promise<Handler>) => {
+    const sub = vera.command(usage).description(description);
+    return sub.action(async () => {
+      const handler = await load();
+      process.exitCode = await handler(invocation(sub.optsWithGlobals<Flags>()), ...(sub.processedArgs as never[]));
+    });
+  };
+  const goals = () => import("./commands/goals.ts");
+  const inspect = () => import("./commands/inspect.ts");
+  const control = () => import("./commands/control.ts");
+
+  command("run <goal>", "plan, act, critique and replan until the goal is verified", async () => (await goals()).run)
+    .option("--check <command>", "a command that must pass; may be repeated", collect)
+    .option("--review-plan", "ask before work on a plan begins");
+  command(
+    "ask <prompt>",
+    "one read-only turn, which also reads piped input",
+    async () => (await import("./commands/ask.ts")).ask,
+  );
+  command("runs", "list the runs of this workspace", async () => (await inspect()).runs);
+  command("show <id>", "tell what a run did", async () => (await inspect()).show).option(
+    "--follow",
+    "go on until the run stops",
+  );
+  command("pause <id>", "stop a run after its current action", async () => (await control()).pause);
+  command(
+    "resume <id>",
+    "go on with a stopped run, with a new budget if one is given",
+    async () => (await goals()).resume,
+  ).option("--note <text>", "something for the agents to know");
+  command(
+    "approve <id> [waitId]",
+    "say yes to what a run asks, and go on with it",
+    async () => (await goals()).approve,
+  );
+  command(
+    "reject <id> [waitId]",
+    "say no to what a run asks, and go on with it",
+    async () => (await goals()).reject,
+  ).option("--reason <text>", "why; the agent is told");
+  command("cancel <id>", 'end a run for good; "all" ends every unfinished one', async () => (await control()).cancel);
+  command(
+    "init",
+    "write .vera/config.json for this project",
+    async () => (await import("./commands/init.ts")).init,
+  ).option("--check <command>", "a command that must pass; may be repeated", collect);
+  command("doctor", "check that this machine is ready", async () => (await import("./commands/doctor.ts")).doctor);
+  command(
+    "trust [id]",
+    "accept this project's config, and runs from another machine",
+    async () => (await import("./commands/trust.ts")).trust,
+  ).option("-y, --yes", "do not ask");
+  command(
+    "demo",
+    'watch a false "done" get caught; needs no API key',
+    async () => (await import("./commands/demo.ts")).demo,
+  );
+  return vera;
+}

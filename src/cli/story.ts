@@ -1,0 +1,121 @@
+import { stripVTControlCharacters } from "node:util";
+import { oneLine, plural } from "../base/text.ts";
+import type { Conditions, RunEvent } from "../sdk/events.ts";
+import { count, duration } from "./figures.ts";
+import { paint, quoted, safe } from "./terminal.ts";
+
+/** A run told as lines of text: the log of a live run, and the body of `vera show`. */
+
+export const brief = (text: string, limit = 160): string => safe(oneLine(text, limit));
+export const tick = paint("green", "✓");
+export const cross = paint("red", "✗");
+export const warning = (text: string): string => `${paint("yellow", "!")} ${safe(text)}`;
+const dim = (text: string) => paint("dim", text);
+const heading = (text: string) => `\n${paint("bold", text)}`;
+
+type Event<Type> = Extract<RunEvent, { type: Type }>;
+
+export function tell(event: RunEvent): string | undefined {
+  switch (event.type) {
+    case "attempt":
+      return conditions(event);
+    case "state":
+      return move(event);
+    case "plan":
+      return [
+        `  ${paint("bold", "Plan")}`,
+        ...event.plan.steps.map(({ id, action }, at) => `  ${at + 1}. ${brief(id)}: ${brief(action, 300)}`),
+      ].join("\n");
+    case "model_reply":
+      return event.agent === "worker" && event.text.trim() ? dim(`  agent: “${brief(event.text)}”`) : undefined;
+    case "model_error": {
+      const next = event.retryInMs === undefined ? "" : ` Trying again in ${duration(event.retryInMs)}.`;
+      return `  ${warning(`${event.model}: ${oneLine(event.error.message, 200)}${next}`)}`;
+    }
+    case "tool_result": {
+      const { summary, isError, details, text } = event;
+      const outcome = details?.exitCode ? ` (exit ${details.exitCode})` : isError ? ` (${brief(text, 100)})` : "";
+      return dim(`  · ${brief(summary)}${outcome}`);
+    }
+    case "check":
+      return check(event);
+    case "ruling":
+      return ruling(event);
+    case "wait":
+      return event.wait.type === "approval"
+        ? `  ${paint("yellow", "?")} Approval needed: ${brief(event.wait.summary)}`
+        : undefined;
+    case "answer":
+      return event.approved
+        ? `  ${tick} Approved`
+        : `  ${cross} Rejected${event.reason ? `: ${brief(event.reason)}` : ""}`;
+    case "resume":
+      return [
+        heading("Resumed"),
+        event.note && `  Note: ${brief(event.note)}`,
+        event.changed && `  Changed since the run last looked: ${brief(event.changed)}`,
+      ]
+        .filter(Boolean)
+        .join("\n");
+    default:
+      return undefined;
+  }
+}
+
+function conditions({ runId, models, posture, sandbox, limits, priced, warnings }: Conditions): string {
+  const distinct = new Set(Object.values(models)).size === 1;
+  const who = distinct
+    ? models.worker
+    : Object.entries(models)
+        .map(([role, model]) => `${role} ${model}`)
+        .join(", ");
+  const confinement = posture === "full_access" ? "none" : sandbox.kind === "unavailable" ? "none" : sandbox.kind;
+  const dollarLimit = priced ? `, $${limits.usd}` : " (no dollar limit: price unknown)";
+  const missing = sandbox.kind === "unavailable" && posture !== "full_access";
+  return [
+    `${paint("bold", `Run ${runId}`)} ${dim(`· ${safe(who)}`)}`,
+    dim(
+      `Posture ${posture} · sandbox ${confinement}\nLimits ${count(limits.tokens)} tokens, ${limits.minutes} min${dollarLimit}`,
+    ),
+    ...(missing ? [warning(`With no sandbox, commands need approval. ${sandbox.detail}`)] : []),
+    ...warnings.map(warning),
+  ].join("\n");
+}
+
+function move({ state, step, why, own }: Event<"state">): string | undefined {
+  if (!own) return undefined;
+  if (state === "planning") return heading("Planning");
+  if (state === "replanning") return `${heading("Replanning")}\n  ${brief(why ?? "")}`;
+  if (state === "executing")
+    return why ? `  ${paint("yellow", "↻")} Sent back: ${brief(why)}` : heading(`Step ${brief(step ?? "")}`);
+  return state === "critiquing" && !step ? heading("Last review") : undefined;
+}
+
+function check({ command, status, before, output, exitCode }: Event<"check">): string {
+  const name = brief(command);
+  if (status === "refused") return `  ${cross} ${name} may not run. ${brief(output)}`;
+  if (before) return dim(`  · ${name} ${status === "passed" ? "passes" : "fails"} before the work`);
+  if (status === "passed") return `  ${tick} ${name} passes`;
+  const tail = stripVTControlCharacters(output)
+    .split(/\r?\n/)
+    .filter((line) => line.trim())
+    .slice(-4);
+  return [
+    `  ${cross} ${name} fails (exit ${exitCode})`,
+    ...tail.map((line) => dim(quoted(oneLine(line, 200), "    │ "))),
+  ].join("\n");
+}
+
+function ruling({ subject, decision, criteria, issues, confidence }: Event<"ruling">): string {
+  const met = `${criteria.filter(({ met }) => met).length} of ${criteria.length} met`;
+  const figures = dim(`(${subject === "step" ? `${met}, ` : ""}confidence ${confidence})`);
+  if (decision === "accept") {
+    const noted = issues.length > 0 ? `, noting ${plural(issues.length, "issue")}` : "";
+    return `  ${tick} The Challenger accepts the ${subject === "goal" ? "whole" : subject}${noted} ${figures}`;
+  }
+  return [
+    `  ${cross} The Challenger turns the ${subject === "goal" ? "whole" : subject} down ${figures}`,
+    ...criteria.filter(({ met }) => !met).map(({ id, evidence }) => `    ${brief(id)}: ${brief(evidence, 300)}`),
+    ...issues.map(({ severity, summary }) => `    ${severity}: ${brief(summary, 300)}`),
+  ].join("\n");
+}

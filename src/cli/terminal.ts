@@ -1,0 +1,46 @@
+import { styleText } from "node:util";
+
+type Style = Parameters<typeof styleText>[0];
+
+const { stdin, stdout, stderr, env } = process;
+
+/** Whether progress can be redrawn in place. */
+export const isLive = stderr.isTTY === true && env.TERM !== "dumb";
+/** Whether there is a person to ask. */
+export const canAsk = isLive && stdin.isTTY === true;
+
+const colours = isLive && stdout.isTTY === true && !env.NO_COLOR;
+
+export const paint = (style: Style, text: string): string =>
+  colours ? styleText(style, text, { validateStream: false }) : text;
+
+/** Controls other than the line feed and the tab, and the marks that reorder text. */
+const unsafe = /[^\P{Cc}\n\t]|[\u061c\u200e\u200f\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+const spelled = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
+/** Text from a model, a file or a command, with everything that a terminal would act on spelled out. */
+export const safe = (text: string): string => text.replace(unsafe, spelled);
+
+/** Sets foreign text off, so that none of its lines can pass for Vera's own. */
+export const quoted = (text: string, gutter = "  "): string =>
+  safe(text.replaceAll("\r\n", "\n").trimEnd())
+    .split("\n")
+    .map((line) => gutter + line)
+    .join("\n");
+
+export const progress = (text: string): void => void stderr.write(`${text}\n`);
+export const result = (text: string): void => void stdout.write(`${text}\n`);
+export const resultAsJson = (value: unknown): void => result(safe(JSON.stringify(value, null, 2)));
+
+/** Gives `work` a signal that Ctrl-C aborts. A second Ctrl-C ends the process as usual. */
+export async function interruptible<T>(work: (controller: AbortController) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const names = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+  const abort = () => controller.abort();
+  for (const name of names) process.once(name, abort);
+  try {
+    return await work(controller);
+  } finally {
+    for (const name of names) process.off(name, abort);
+  }
+}

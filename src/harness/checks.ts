@@ -1,0 +1,106 @@
+import { permit } from "../agent/permission.ts";
+import { clip, oneLine, sha256 } from "../base/text.ts";
+import type { Effect, Scope } from "../journal/scope.ts";
+import { confines } from "../workspace/confinement.ts";
+import type { Placement } from "../workspace/types.ts";
+import { type Harness, limits } from "./harness.ts";
+import { changesBetween, type Look, look, namePaths } from "./tree.ts";
+
+export interface CheckResult {
+  command: string;
+  /** `refused`: the gate or a person did not let it run. */
+  status: "passed" | "failed" | "refused";
+  exitCode?: number;
+  output: string;
+}
+
+/** Results that all hold on one tree. */
+export interface Checked extends Look {
+  results: CheckResult[];
+}
+
+const keptOutput = 8000;
+
+/** Runs one check. A check only observes, so one that a crash cut off simply runs again. */
+function runCheck(scope: Scope, key: string, harness: Harness, command: string): Promise<CheckResult> {
+  return scope.effect(key, "check", async (effect) => {
+    const allowed = await allow(effect, harness, command);
+    if ("refusal" in allowed) return { command, status: "refused", output: allowed.refusal };
+    effect.announce({ command });
+    const { exitCode, timedOut, output, denial } = await harness.context.workspace.shell.run({
+      line: command,
+      placement: allowed.placement,
+      timeoutMs: limits.checkMinutes * 60_000,
+      signal: effect.signal,
+    });
+    const notes = [timedOut && `[stopped after ${limits.checkMinutes} minutes]`, denial];
+    const status = exitCode === 0 && !timedOut ? "passed" : "failed";
+    return {
+      command,
+      status,
+      exitCode,
+      output: [clip(output.trim(), keptOutput), ...notes].filter(Boolean).join("\n"),
+    };
+  });
+}
+
+async function allow(
+  effect: Effect,
+  { goal, context }: Harness,
+  line: string,
+): Promise<{ placement: Placement } | { refusal: string }> {
+  if (!goal.checks.some(({ command, trusted }) => trusted && command === line)) {
+    const request = {
+      summary: `check: ${oneLine(line, 100)}`,
+      access: { kind: "shell", line, network: false },
+    } as const;
+    // A check runs several times, and a person is asked about it once.
+    return permit(effect, context, { ...request, prepare: () => ({ preview: () => line }) }, `check.${sha256(line)}`);
+  }
+  const { posture } = context.policy;
+  const hasViews = confines(await context.workspace.shell.sandbox());
+  const placement: Placement =
+    posture === "full_access" ? "direct" : posture === "readonly" && hasViews ? "view" : "sandbox";
+  return { placement };
+}
+
+/** One after another, since checks share build folders and ports. */
+export async function runChecks(scope: Scope, harness: Harness, commands: readonly string[]): Promise<CheckResult[]> {
+  const results: CheckResult[] = [];
+  for (const [index, command] of commands.entries())
+    results.push(await runCheck(scope, `check.${index}`, harness, command));
+  return results;
+}
+
+/**
+ * Runs checks so that a pass holds for the tree it names: if existing files change meanwhile, as with a formatter, they
+ * run again. A file that changes on that run too is their own by-product. `known` results stand while their tree does.
+ */
+export async function checkTree(
+  scope: Scope,
+  harness: Harness,
+  commands: readonly string[],
+  known?: Checked,
+): Promise<Checked> {
+  const byProducts = new Set<string>();
+  let before = await look(scope, "tree", harness);
+  for (let round = 1, alterations = 0; ; round++) {
+    const at = scope.child(`checks.${round}`);
+    const standing = known?.tree === before.tree && known.era === before.era ? known.results : [];
+    const missing = commands.filter((command) => !standing.some((result) => result.command === command));
+    const results = [...standing, ...(await runChecks(at, harness, missing))];
+    if (missing.length === 0) return { ...before, results };
+
+    const after = await look(at, "tree", harness);
+    if (results.some(({ status }) => status !== "passed")) return { ...after, results };
+    const changes = await changesBetween(at, "changes", harness, before.tree, after.tree);
+    const altered = changes.filter(({ path, status }) => status !== "added" && !byProducts.has(path));
+    if (altered.length === 0 && after.era === before.era) return { ...after, results };
+    if (altered.length > 0 && ++alterations === limits.lapses) {
+      const output = `Files kept changing while the checks ran, so their result proves nothing: ${namePaths(altered)}.`;
+      return { ...after, results: results.map((result) => ({ ...result, status: "failed", output })) };
+    }
+    for (const { path } of altered) byProducts.add(path);
+    before = after;
+  }
+}

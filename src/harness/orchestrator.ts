@@ -1,0 +1,88 @@
+import type { Ending } from "../journal/records.ts";
+import type { Scope } from "../journal/scope.ts";
+import { runChecks } from "./checks.ts";
+import { Flow } from "./flow.ts";
+import { type Failure, failure, type Harness, limits } from "./harness.ts";
+import { goalReport, lastReview } from "./last-review.ts";
+import { settlePlan } from "./planner.ts";
+import type { Progress } from "./progress.ts";
+import { workStep } from "./step.ts";
+import { look } from "./tree.ts";
+
+/** The harness as a program: Plan, Act, Critique, Replan. Each retry of a failed run goes on with fresh allowances. */
+export async function pursueGoal(scope: Scope, harness: Harness): Promise<Ending> {
+  let progress: Progress | undefined;
+  for (let tries = 1; ; tries++) {
+    const at = scope.child(`try.${tries}`);
+    const flow = await Flow.begin(at);
+    const taken = progress ?? (await intake(at.child("intake"), harness));
+    progress = "status" in taken ? undefined : taken;
+    const ending = "status" in taken ? taken : await pursue(at, harness, taken, flow);
+    flow.end(ending.status);
+    if (ending.status === "completed" || tries > scope.retries) return ending;
+  }
+}
+
+/** Runs the goal's checks before anything is planned, and notes the tree that work begins on. */
+export async function intake(scope: Scope, harness: Harness): Promise<Progress | Failure> {
+  const results = await runChecks(
+    scope,
+    harness,
+    harness.goal.checks.map(({ command }) => command),
+  );
+  const refused = results.find(({ status }) => status === "refused");
+  if (refused) {
+    const advice =
+      "It comes from a project config that is not trusted: run `vera trust`, or give a check with --check.";
+    return failure("rejected", `The check \`${refused.command}\` may not run. ${refused.output} ${advice}`);
+  }
+  const { tree } = await look(scope, "tree", harness, { adoptIgnoreRules: true });
+  const firstResults = new Map(results.map((result) => [result.command, result]));
+  return { base: tree, firstResults, accepted: [], open: [], assumptions: [], needsPlan: true };
+}
+
+async function pursue(scope: Scope, harness: Harness, progress: Progress, flow: Flow): Promise<Ending> {
+  const seen = new Set<string>();
+  await flow.to("planning");
+  for (let plans = 1; ; plans++) {
+    const at = scope.child(`plan.${plans}`);
+    if (progress.needsPlan) {
+      const plan = await settlePlan(at, harness, progress);
+      if ("status" in plan) return plan;
+      Object.assign(progress, { open: plan.steps, assumptions: plan.assumptions, needsPlan: false });
+    }
+
+    const outcome = await carryOut(at, harness, progress, flow);
+    if (outcome.status !== "setback") return outcome;
+    const { summary, fingerprint } = outcome;
+    progress.setback = outcome;
+    // If the run fails here, a retry gives the open step another go, or plans afresh when none is open.
+    progress.needsPlan = progress.open.length === 0;
+    if (fingerprint && seen.has(fingerprint)) return failure("stalled", `A new plan changed nothing. ${summary}`);
+    if (plans > limits.replans) return failure("limit", `The goal is not met after ${plans} plans. ${summary}`);
+    if (fingerprint) seen.add(fingerprint);
+    progress.needsPlan = true;
+    await flow.to("replanning", { why: summary });
+  }
+}
+
+async function carryOut(scope: Scope, harness: Harness, progress: Progress, flow: Flow) {
+  await flow.to("dispatching");
+  while (progress.open.length > 0) {
+    const outcome = await workStep(scope.child(`step.${progress.accepted.length + 1}`), harness, progress, flow);
+    if (outcome.status !== "accepted") return outcome;
+    progress.accepted.push(outcome);
+    progress.open = progress.open.slice(1);
+    progress.setback = undefined;
+    await flow.to("dispatching", { step: outcome.step.id });
+  }
+
+  await flow.to("critiquing");
+  const review = await lastReview(scope, harness, progress);
+  if (review.status === "failed") return review;
+  if (review.status === "refuted") {
+    return { ...review, status: "setback", summary: `Last review: ${review.summary}` } as const;
+  }
+  const result = goalReport(harness, progress, review);
+  return { status: "completed", reason: result.changes.length === 0 ? "no_change" : undefined, result } as const;
+}

@@ -1,0 +1,47 @@
+import { clip } from "../../base/text.ts";
+import type { CheckResult } from "../checks.ts";
+import type { Criterion, Step } from "../plan.ts";
+import type { AcceptedStep } from "../progress.ts";
+import { namePaths } from "../tree.ts";
+
+/** The pieces that all three roles' prompts are made of. */
+
+type Part = string | false | undefined;
+
+export const paragraphs = (...parts: Part[]): string => parts.filter(Boolean).join("\n\n");
+
+export const bullets = (lines: readonly string[]): string => lines.map((line) => `- ${line}`).join("\n");
+
+/** A tagged section, or nothing for an empty body. The body cannot close the tag. */
+export const section = (tag: string, body: Part): Part =>
+  body && `<${tag}>\n${body.replaceAll(`</${tag}>`, `<\\/${tag}>`)}\n</${tag}>`;
+
+export const describeCriteria = (criteria: readonly Criterion[]): string =>
+  bullets(criteria.map(({ id, text }) => `${id}: ${text}`));
+
+export function describeSteps(steps: readonly Step[]): string {
+  const describe = ({ id, action, checks, criteria }: Step, at: number) =>
+    [
+      `${at + 1}. ${id}: ${action}`,
+      ...criteria.map((criterion) => `   criterion ${criterion.id}: ${criterion.text}`),
+      ...checks.map((command) => `   check: ${command}`),
+    ].join("\n");
+  return steps.map(describe).join("\n");
+}
+
+export function describeCheck({ command, status, exitCode, output }: CheckResult, remark = ""): string {
+  const outcome = { passed: "passes", failed: `fails with exit code ${exitCode}`, refused: "was not allowed to run" }[
+    status
+  ];
+  return `$ ${command}\n[${outcome}${remark}]\n${status === "passed" ? clip(output, 1200) : output}`.trimEnd();
+}
+
+export const describeChecks = (results: readonly CheckResult[]): string =>
+  paragraphs(...results.map((result) => describeCheck(result)));
+
+/** What each finished step tells those that follow. An answer is kept at more length, as it may be all they go on. */
+export function handOvers(accepted: readonly AcceptedStep[]): string {
+  const describe = ({ step, reply, isAnswer, changes }: AcceptedStep) =>
+    `${step.id} (changed ${namePaths(changes) || "no files"}):\n${clip(reply, isAnswer ? 8000 : 1500)}`;
+  return paragraphs(...accepted.map(describe));
+}

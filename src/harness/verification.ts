@@ -1,0 +1,106 @@
+import { oneLine, plural, sha256 } from "../base/text.ts";
+import type { Scope } from "../journal/scope.ts";
+import type { FileChange } from "../workspace/types.ts";
+import { type Checked, checkTree } from "./checks.ts";
+import { critique } from "./critique.ts";
+import { type Failure, failure, type Harness, limits } from "./harness.ts";
+import type { Criterion } from "./plan.ts";
+import type { Setback } from "./progress.ts";
+import type { Evidence } from "./prompts/challenger.ts";
+import { bullets, describeChecks } from "./prompts/sections.ts";
+import { changesBetween, look, namePaths } from "./tree.ts";
+import { findingsOf, type Ruling } from "./verdict.ts";
+
+/** A claim that some work is done. */
+export interface Claim {
+  subject: "step" | "goal";
+  /** The tree that the work started from, where that is known. */
+  from?: string;
+  checks: readonly string[];
+  known?: Checked | undefined;
+  criteria: readonly Criterion[];
+  /** The written deliverable, if there is one. */
+  answer(changes: readonly FileChange[]): string | undefined;
+  prompt(evidence: Evidence): string;
+}
+
+export interface Upheld {
+  status: "upheld";
+  checked: Checked;
+  ruling: Ruling;
+  changes: FileChange[];
+}
+
+export interface Refuted extends Setback {
+  status: "refuted";
+  next: "rework" | "replan";
+  checked: Checked;
+  /** Absent when a check failed, since no Challenger is asked then. */
+  ruling?: Ruling;
+}
+
+/** The Challenger reads the files for whatever a longer diff leaves out. */
+const longestDiff = 60_000;
+
+/** A claim is upheld only if the checks pass and the Challenger's evidence holds, all on one and the same tree. */
+export async function verify(scope: Scope, harness: Harness, claim: Claim): Promise<Upheld | Refuted | Failure> {
+  for (let round = 1; ; round++) {
+    const at = scope.child(`verify.${round}`);
+    const checked = await checkTree(at, harness, claim.checks, claim.known);
+    const failing = checked.results.filter(({ status }) => status !== "passed");
+    if (failing[0]) {
+      const summary = `\`${oneLine(failing[0].command, 80)}\` ${failing[0].status === "failed" ? "fails" : "may not run"}.`;
+      const fingerprint = fingerprintOf(
+        checked.tree,
+        failing.map(({ command }) => command),
+      );
+      return { status: "refuted", next: "rework", checked, summary, detail: describeChecks(failing), fingerprint };
+    }
+
+    const from = claim.from ?? checked.tree;
+    const changes = await changesBetween(at, "changes", harness, from, checked.tree);
+    const answer = claim.answer(changes);
+    const ruling = await critique(at, harness, claim.subject, claim.criteria, async () => {
+      const diff = changes.length > 0 ? await harness.snapshots.diff(from, checked.tree, longestDiff) : "";
+      return claim.prompt({ diff, answer, checks: checked.results });
+    });
+    if ("status" in ruling) return ruling;
+
+    const now = await look(at, "tree-after-review", harness);
+    if (now.tree === checked.tree) {
+      return ruling.decision === "accept"
+        ? { status: "upheld", checked, ruling, changes }
+        : refutedBy(ruling, checked, answer);
+    }
+    if (round === limits.lapses) {
+      const moving = namePaths(await changesBetween(at, "changes-during-review", harness, checked.tree, now.tree));
+      const advice = "Stop whatever writes there, or list those files in .gitignore, and resume.";
+      return failure(
+        "limit",
+        `No verdict can stand while the workspace keeps changing during review: ${moving}. ${advice}`,
+      );
+    }
+  }
+}
+
+function refutedBy(ruling: Ruling, checked: Checked, answer: string | undefined): Refuted {
+  const unmet = ruling.criteria.filter(({ met }) => !met).map(({ id }) => id);
+  const critical = ruling.issues.filter(({ severity }) => severity === "critical").length;
+  const reasons = [
+    unmet.length > 0 && `found ${unmet.join(", ")} not met`,
+    critical > 0 && `raised ${plural(critical, "critical issue")}`,
+    ruling.decision === "replan" && "was not sure of its verdict",
+  ].filter((reason) => reason !== false);
+  return {
+    status: "refuted",
+    next: ruling.decision === "replan" ? "replan" : "rework",
+    checked,
+    ruling,
+    summary: `The reviewer ${reasons.join(" and ")}.`,
+    detail: bullets(findingsOf(ruling)),
+    // A model words the same finding differently each time, so only its shape is compared.
+    fingerprint: fingerprintOf(checked.tree, [...reasons, answer ?? ""]),
+  };
+}
+
+const fingerprintOf = (tree: string, findings: string[]) => sha256(JSON.stringify([tree, findings]));

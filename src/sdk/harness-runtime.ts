@@ -1,0 +1,111 @@
+import { resolve } from "node:path";
+import type { Limits } from "../agent/budget.ts";
+import type { Clock } from "../journal/clock.ts";
+import { Journal } from "../journal/journal.ts";
+import type { Answer, Wait } from "../journal/records.ts";
+import type { Store } from "../journal/store.ts";
+import type { Asker } from "../journal/waits.ts";
+import { type RunEvent, shielded } from "./events.ts";
+import { attemptGoal } from "./goal-attempt.ts";
+import { prepareResumption, prepareStart } from "./preparation.ts";
+import { postSign, storeIn } from "./run-folders.ts";
+import type { RunSummary } from "./run-summary.ts";
+import { viewOf } from "./run-view.ts";
+import { untrustedRun } from "./runs.ts";
+import { defined, type RuntimeOptions } from "./setup.ts";
+
+/** `detail` is exactly what would happen. `signal` aborts if the question is answered elsewhere, or the run stops. */
+export type ApprovalRequest = Omit<Wait, "hash" | "type"> & { runId: string; signal: AbortSignal };
+type Response = boolean | Answer | undefined;
+
+export interface HarnessOptions extends RuntimeOptions {
+  /** Commands that must pass for a goal to complete. They replace the config's. */
+  checks?: readonly string[] | undefined;
+  /** Refuse a call that needs approval, and let the agent find another way, where the run would otherwise park. */
+  unattended?: boolean | undefined;
+  /** Answers the run's questions. Without it, or when it gives undefined, the run parks as `waiting`. */
+  onApproval?: ((request: ApprovalRequest) => Response | Promise<Response>) | undefined;
+  onEvent?: ((event: RunEvent) => void) | undefined;
+  /** The name under which other programs refer to this one, as the only one that can resume its runs. */
+  host?: string | undefined;
+  /** Files under `<cwd>/.chimera` by default. */
+  store?: Store | undefined;
+  clock?: Clock | undefined;
+}
+
+export interface GoalOptions {
+  checks?: readonly string[] | undefined;
+  /** Ask for approval of each plan before work on it begins. */
+  reviewPlan?: boolean | undefined;
+  /** Aborting stops the run as `interrupted`. It can be resumed. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface ResumeOptions {
+  /** Every agent of the run is told this from now on. */
+  note?: string | undefined;
+  /** New limits for the whole run, what it has spent included. */
+  budget?: Partial<Limits> | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+/** Drives a goal through Plan, Act, Critique and Replan, on a journal that survives the process. */
+export class HarnessRuntime {
+  readonly #options: HarnessOptions & { cwd: string; env: NodeJS.ProcessEnv };
+  readonly #store: Store;
+
+  constructor(options: HarnessOptions = {}) {
+    const { cwd = ".", env = process.env, configFile } = options;
+    this.#options = { ...options, cwd: resolve(cwd), env, configFile: configFile && resolve(configFile) };
+    this.#store = options.store ?? storeIn(resolve(cwd), env);
+  }
+
+  /** Resolves when the run ends or parks. It rejects only for bad settings, or storage that fails. */
+  async run(
+    goal: string,
+    { checks = this.#options.checks, reviewPlan, signal }: GoalOptions = {},
+  ): Promise<RunSummary> {
+    const { cwd, env, store, clock, host = `the application ${process.argv[1] ?? process.title}` } = this.#options;
+    const { input, prepared } = await prepareStart(this.#options, goal, { checks, reviewPlan });
+    const journal = await Journal.create(this.#store, { kind: "goal", host, input }, clock);
+    try {
+      if (!store) postSign(journal.runId, cwd, env);
+      return await attemptGoal(journal, prepared, this.#hooks(journal.runId, signal));
+    } finally {
+      await journal.close();
+    }
+  }
+
+  /** Goes on with a run that was interrupted, paused, waiting or failed. A run that is over is returned as it is. */
+  async resume(runId: string, { note, budget, signal }: ResumeOptions = {}): Promise<RunSummary> {
+    const journal = await Journal.open(this.#store, runId, this.#options.clock);
+    try {
+      const { history, past } = journal;
+      if (!history.trusted) throw untrustedRun(runId);
+      const status = history.stop?.status;
+      // Another home's word that the checks passed does not count.
+      if (status === "cancelled" || (status === "completed" && past.at(-1)?.type !== "adopt"))
+        return viewOf(past).summary(false);
+      const options = { ...this.#options, budget: { ...this.#options.budget, ...defined(budget) } };
+      const prepared = await prepareResumption(options, past, note);
+      return await attemptGoal(journal, prepared, this.#hooks(runId, signal));
+    } finally {
+      await journal.close();
+    }
+  }
+
+  #hooks(runId: string, signal: AbortSignal | undefined) {
+    const { onApproval, onEvent } = this.#options;
+    const ask: Asker | undefined =
+      onApproval &&
+      (async ({ id, summary, detail, reason }, signal) => {
+        const response = await onApproval({ runId, id, summary, detail, reason, signal });
+        if (response === undefined || response === null) return undefined;
+        // Nothing but a plain yes approves.
+        return typeof response === "object"
+          ? { approved: response.approved === true, reason: response.reason }
+          : { approved: response === true };
+      });
+    return { ask, signal, emit: shielded(onEvent) };
+  }
+}

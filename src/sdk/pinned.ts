@@ -1,0 +1,71 @@
+import type { Notice } from "../agent/agent.ts";
+import type { Limits } from "../agent/budget.ts";
+import type { Goal } from "../harness/harness.ts";
+import type { Look } from "../harness/tree.ts";
+import type { JournalRecord, RecordOf } from "../journal/records.ts";
+import type { Permissions } from "./permissions.ts";
+import { defined } from "./setup.ts";
+
+/** Choices that hold for later attempts too, until one of them makes another. */
+export interface Remembered {
+  model?: string | undefined;
+  configFile?: string | undefined;
+  unattended?: boolean | undefined;
+  /** Only the limits that somebody set. */
+  budget: Partial<Limits>;
+}
+
+/** The `input` of a goal's start record. */
+export interface Pinned extends Remembered {
+  goal: Goal;
+  permissions: Permissions;
+  /** What the config alone gave at the start. */
+  configured: Permissions;
+  checksFromConfig: boolean;
+}
+
+/** The `data` of a resume record. */
+export interface Resumption extends Remembered {
+  note?: string | undefined;
+  /** The workspace was not as the run last saw it. */
+  drift?: { era: string; paths: string } | undefined;
+}
+
+/** What a goal's records say about the next attempt. */
+export function recall(records: readonly JournalRecord[]) {
+  const pinned = (records[0] as RecordOf<"start">).input as Pinned;
+  let remembered: Remembered = pinned;
+  let era = "first";
+  let tree: string | undefined;
+  let adopted = false;
+  const notices: Notice[] = [];
+  for (const record of records) {
+    if (record.type === "end" && record.kind === "tree") tree = (record.value as Look).tree;
+    if (record.type === "adopt") {
+      // Another home's model names and files mean nothing here.
+      remembered = { budget: remembered.budget };
+      era = record.id;
+      adopted = true;
+    }
+    if (record.type === "resume") {
+      const { note, drift, ...choices } = record.data as Resumption;
+      remembered = remember(remembered, choices);
+      era = drift?.era ?? era;
+      if (drift) notices.push({ lasting: false, text: driftNotice(drift.paths) });
+      if (note) notices.push({ lasting: true, text: `A note from the person who set the goal:\n${note}` });
+    }
+  }
+  return { pinned, remembered, era, tree, adopted, notices };
+}
+
+export const remember = ({ model, configFile, unattended, budget }: Remembered, later: Remembered): Remembered => ({
+  model,
+  configFile,
+  unattended,
+  ...defined(later),
+  budget: { ...budget, ...defined(later.budget) },
+});
+
+const driftNotice = (paths: string) =>
+  `The run was stopped and has now resumed. These files differ from when it last recorded the workspace: ${paths}. ` +
+  "Someone else may have changed them, so read them again before you rely on them.";

@@ -1,0 +1,121 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
+import { requirePrices } from "../agent/budget.ts";
+import { StorageError, UsageError } from "../base/errors.ts";
+import type { Goal, Role } from "../harness/harness.ts";
+import { castRoles } from "../harness/roles.ts";
+import { namePaths } from "../harness/tree.ts";
+import type { JournalRecord } from "../journal/records.ts";
+import type { Route } from "../models/types.ts";
+import { confines } from "../workspace/confinement.ts";
+import { openSnapshots } from "../workspace/snapshots.ts";
+import { chosen, configuredPermissions, onResume, type Permissions } from "./permissions.ts";
+import { type Pinned, type Remembered, type Resumption, recall, remember } from "./pinned.ts";
+import { snapshotsIn } from "./run-folders.ts";
+import { defined, type RuntimeOptions, type Setup, setUp } from "./setup.ts";
+
+/** Everything that can be wrong with the settings comes out here, before a run is created or its journal touched. */
+
+type Options = RuntimeOptions & { unattended?: boolean | undefined };
+export type Prepared = Awaited<ReturnType<typeof prepare>> & { resumption?: Resumption };
+
+/** Far above any real goal, and far below any context window that could hold the work on it. */
+const longestGoal = 200_000;
+
+export async function prepareStart(
+  options: Options,
+  text: string,
+  { checks, reviewPlan = false }: { checks?: readonly string[] | undefined; reviewPlan?: boolean | undefined },
+): Promise<{ input: Pinned; prepared: Prepared }> {
+  if (typeof text !== "string" || text.trim() === "")
+    throw new UsageError("bad_goal", "The goal is empty. Say what is to be done.");
+  if (text.length > longestGoal) {
+    throw new UsageError(
+      "bad_goal",
+      `A goal can have ${longestGoal} characters. Put the rest in a file, and name that in the goal.`,
+    );
+  }
+  const setup = await setUp(options, checks);
+  const configured = configuredPermissions(setup, "auto");
+  const prepared = await prepare(setup, chosen(configured, options));
+  const { workspace, permissions } = prepared;
+  const goal: Goal = { text: workspace.redact(text), checks: checksOf(setup), reviewPlan };
+  if (goal.checks.some(({ command }) => workspace.redact(command) !== command)) {
+    throw new UsageError(
+      "bad_check",
+      "A check holds a provider's API key, which would be stored with the run. Take it out.",
+    );
+  }
+  const remembered = choicesIn({ ...options, budget: setup.config.budget });
+  return { input: { ...remembered, goal, permissions, configured, checksFromConfig: !checks?.length }, prepared };
+}
+
+export async function prepareResumption(
+  options: Options,
+  past: readonly JournalRecord[],
+  note?: string,
+): Promise<Prepared> {
+  const { pinned, remembered, adopted, tree } = recall(past);
+  const choices = choicesIn(options);
+  const setup = await setUp({ ...options, ...remember(remembered, choices) });
+  const { permissions, narrowed } = onResume(
+    pinned.permissions,
+    adopted ? undefined : pinned.configured,
+    configuredPermissions(setup, "auto"),
+    options,
+  );
+  if (narrowed) setup.warnings.push("This run keeps the stricter of the permissions it began with and those of today.");
+  const commands = (checks: Goal["checks"]) => checks.map(({ command }) => command);
+  if (pinned.checksFromConfig && !isDeepStrictEqual(commands(pinned.goal.checks), commands(checksOf(setup)))) {
+    setup.warnings.push("The config's checks have changed. This run keeps those that it began with.");
+  }
+  const prepared = await prepare(setup, permissions);
+  const drift = tree === undefined ? undefined : await driftSince(tree, prepared);
+  return { ...prepared, resumption: { ...choices, note: note && prepared.workspace.redact(note), drift } };
+}
+
+export async function routeOf({ config, pool }: Setup, role: Role): Promise<Route> {
+  const name = config.roles[role];
+  if (typeof name !== "object") return pool.route(name);
+  throw new UsageError("bad_config", `roles.${role} must name a model: this version cannot run an outside agent.`);
+}
+
+async function prepare(setup: Setup, permissions: Permissions) {
+  const { config, warnings } = setup;
+  const workspace = setup.openWorkspace(permissions);
+  const [planner, worker, challenger, sandbox] = await Promise.all([
+    routeOf(setup, "planner"),
+    routeOf(setup, "worker"),
+    routeOf(setup, "challenger"),
+    workspace.shell.sandbox(),
+  ]);
+  requirePrices(config.budget, [...planner, ...worker, ...challenger]);
+  const { root } = workspace;
+  const network = permissions.sandbox === "off" || permissions.sandbox.network;
+  const setting = { root, posture: permissions.posture, sandboxed: confines(sandbox), network };
+  const agents = castRoles(workspace, setting, { planner, worker, challenger });
+  const snapshots = openSnapshots(root, snapshotsIn(root));
+  return { workspace, sandbox, permissions, agents, snapshots, limits: config.budget, warnings };
+}
+
+const choicesIn = ({ model, configFile, unattended, budget }: Options): Remembered => ({
+  model,
+  configFile,
+  unattended,
+  budget: defined(budget),
+});
+
+function checksOf({ config, untrusted }: Setup): Goal["checks"] {
+  const commands = new Set([...config.checks, ...(untrusted?.checks ?? [])]);
+  return [...commands].map((command) => ({ command, trusted: config.checks.includes(command) }));
+}
+
+async function driftSince(tree: string, { snapshots, workspace }: Prepared): Promise<Resumption["drift"]> {
+  const now = await snapshots.take();
+  if (now === tree) return undefined;
+  if (!(await snapshots.has(tree))) {
+    const message = `This run's snapshots are not in ${snapshotsIn(workspace.root)}. Copy that folder along with the run's.`;
+    throw new StorageError("snapshots_missing", message);
+  }
+  return { era: randomUUID(), paths: namePaths(await snapshots.changes(tree, now), 30) };
+}

@@ -1,0 +1,55 @@
+import type { TotalUsage } from "../agent/spend.ts";
+import type { GoalReport } from "../harness/last-review.ts";
+import type { RecordOf, Stop, Wait } from "../journal/records.ts";
+import type { Pinned } from "./pinned.ts";
+
+/** `interrupted` means that the run's process died, or was stopped with Ctrl-C. */
+export type RunStatus = "queued" | "running" | Stop["status"];
+
+/** What `--json` prints, and what the SDK returns for a run. */
+export interface RunSummary {
+  runId: string;
+  kind: string;
+  status: RunStatus;
+  /** A stable code: `no_change`; `budget` or `quota`; `blocked`, `stalled`, `limit` or `rejected`. */
+  reason: string | null;
+  /** The reason in words. */
+  message: string | null;
+  output: string | null;
+  verifiedBy: GoalReport["verifiedBy"] | null;
+  waits: Omit<Wait, "hash">[];
+  usage: TotalUsage;
+  goal: string;
+  host: string;
+  startedAt: string;
+  runningMs: number;
+  /** For a completed goal: what changed, and what proved it. */
+  report: Omit<GoalReport, "output" | "verifiedBy"> | null;
+}
+
+export function summarize(
+  start: RecordOf<"start">,
+  now: Omit<Stop, "status"> & { status: RunStatus; waits: readonly Wait[]; ran: number },
+  usage: TotalUsage,
+): RunSummary {
+  const { output, verifiedBy, ...report } = (now.result ?? {}) as GoalReport;
+  return {
+    runId: start.runId,
+    kind: start.kind,
+    status: now.status,
+    reason: now.reason ?? null,
+    message: now.message ?? null,
+    output: output ?? null,
+    verifiedBy: verifiedBy ?? null,
+    waits: now.waits.map(({ hash, ...wait }) => wait),
+    usage: { ...usage },
+    goal: (start.input as Pinned).goal.text,
+    host: start.host,
+    startedAt: new Date(start.at).toISOString(),
+    runningMs: now.ran,
+    report: now.result ? report : null,
+  };
+}
+
+/** Nothing more can happen to such a run. */
+export const isOver = (status: RunStatus | undefined): boolean => status === "completed" || status === "cancelled";

@@ -1,0 +1,97 @@
+import { Spend } from "../agent/spend.ts";
+import type { Move } from "../harness/flow.ts";
+import { type FlowState, transition } from "../harness/flow-state.ts";
+import { History } from "../journal/history.ts";
+import type { JournalRecord, RecordOf } from "../journal/records.ts";
+import { eventOf, type RunEvent, type Standing } from "./events.ts";
+import { type RunSummary, summarize } from "./run-summary.ts";
+
+/** A run as people see it: a fold over its records, the same for a live run and a stored one. */
+export class RunView {
+  readonly history: History;
+  readonly #spend = new Spend();
+  #state: FlowState = "intaking";
+  /** The harness's own last move, which the flow comes back to after waiting. */
+  #move: Move = { state: "intaking" };
+  #steps: Standing["steps"] = [];
+  readonly #tools = new Set<string>();
+
+  constructor(start: JournalRecord) {
+    // Looking needs no key: signatures matter only to the process that acts on a run.
+    this.history = new History(start as RecordOf<"start">, () => "");
+  }
+
+  /** Returns the events that the record stands for. */
+  apply(record: JournalRecord): RunEvent[] {
+    this.history.apply(record);
+    this.#spend.apply(record);
+    if (record.type === "resume") this.#tools.clear();
+    if (record.type === "begin" && record.kind === "tool") this.#tools.add(record.key);
+    if (record.type === "end") this.#tools.delete(record.key);
+    const event = eventOf(record);
+    const moved = this.#advance(record);
+    const events = (record.type === "stop" ? [moved, event] : [event, moved]).filter((event) => event !== undefined);
+    const changes = events.filter((event) => this.#track(event));
+    return changes.length > 0 ? [...events, this.#standing()] : events;
+  }
+
+  /** `held` says whether a live process has the run. */
+  summary(held: boolean): RunSummary {
+    const { start, stop, ran } = this.history;
+    const waits = [...this.history.waits.values()];
+    const live = waits.some(({ type }) => type === "approval") ? "waiting" : "running";
+    return summarize(start, { status: held ? live : "interrupted", ...stop, waits, ran }, this.#spend.usage);
+  }
+
+  #standing(): RunEvent {
+    return { type: "standing", steps: this.#steps, usage: { ...this.#spend.usage }, runningMs: this.history.ran };
+  }
+
+  /** Keeps the checklist, and says whether the event changes the standing. */
+  #track(event: RunEvent): boolean {
+    const accepted = this.#steps.filter(({ status }) => status === "accepted");
+    if (event.type === "plan") {
+      this.#steps = [
+        ...accepted,
+        ...event.plan.steps.map(({ id, action }) => ({ id, action, status: "open" as const })),
+      ];
+    } else if (event.type === "state" && event.step) {
+      const status = event.state === "dispatching" ? "accepted" : "current";
+      this.#steps = this.#steps.map((step, at) => (at === accepted.length ? { ...step, status } : step));
+    } else
+      return (
+        event.type === "model_reply" ||
+        event.type === "answer" ||
+        event.type === "resume" ||
+        (event.type === "state" && event.state === "intaking")
+      );
+    return true;
+  }
+
+  #advance(record: JournalRecord): RunEvent | undefined {
+    const own = record.type === "end" && record.kind === "state" ? (record.value as Move) : undefined;
+    this.#move = own ?? this.#move;
+    const state = this.#derive();
+    if (state === this.#state && !own) return undefined;
+    // A retry begins a new flow, and a run from another home has its last review again.
+    const anew = own?.state === "intaking" || this.#state === "failed" || this.#state === "completed";
+    if (anew && this.#state === "failed" && !own) return undefined;
+    this.#state = anew ? state : transition(this.#state, state);
+    return { type: "state", own: own !== undefined, ...(own ?? { state }) };
+  }
+
+  #derive(): FlowState {
+    const { stop, waits } = this.history;
+    if (stop?.status === "completed") return "completed";
+    if (stop?.returned || stop?.status === "cancelled") return "failed";
+    if (stop && stop.status !== "waiting") return "paused";
+    if (stop || [...waits.values()].some(({ type }) => type === "approval")) return "waiting_approval";
+    return this.#move.state === "executing" && this.#tools.size > 0 ? "waiting_tool" : this.#move.state;
+  }
+}
+
+export function viewOf(records: readonly JournalRecord[], onEvent?: (event: RunEvent) => void): RunView {
+  const view = new RunView(records[0] as JournalRecord);
+  for (const record of records) for (const event of view.apply(record)) onEvent?.(event);
+  return view;
+}

@@ -1,0 +1,203 @@
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { TotalUsage } from "../agent/spend.ts";
+import { codeOf, StorageError, UsageError } from "../base/errors.ts";
+import { historyOf, Journal, postAnswer } from "../journal/journal.ts";
+import type { Answer, AnswerEntry, Wait } from "../journal/records.ts";
+import { type Store, unknownRun } from "../journal/store.ts";
+import type { RunEvent } from "./events.ts";
+import type { Pinned } from "./pinned.ts";
+import { readSign, storeIn, workspacesAround } from "./run-folders.ts";
+import { isOver, type RunSummary, summarize } from "./run-summary.ts";
+import { RunView, viewOf } from "./run-view.ts";
+
+export interface RunsOptions {
+  cwd?: string | undefined;
+  env?: NodeJS.ProcessEnv | undefined;
+  store?: Store | undefined;
+}
+
+const pollMs = 100;
+/** How long to wait for a run's own process to act on its mail. The mail stays, however long it takes. */
+const patienceMs = 15_000;
+
+/** The runs of one workspace. Any process can look at them, answer them and stop them. */
+export class Runs {
+  readonly root: string;
+  readonly #store: Store;
+
+  constructor({ cwd = ".", env = process.env, store }: RunsOptions = {}) {
+    this.root = resolve(cwd);
+    this.#store = store ?? storeIn(this.root, env);
+  }
+
+  /** The runs of `cwd`, or of the nearest folder above it that has any. */
+  static nearest({ cwd = ".", env }: RunsOptions = {}): Runs {
+    return new Runs({ cwd: workspacesAround(cwd)[0] ?? cwd, env });
+  }
+
+  /** Finds a run by its id, or by a start or end of it: in `cwd`, above it, or wherever this user started it. */
+  static async find(
+    id: string,
+    { cwd = ".", env = process.env }: RunsOptions = {},
+  ): Promise<{ runs: Runs; runId: string }> {
+    for (const root of [...workspacesAround(cwd), readSign(id, env) ?? []].flat()) {
+      const runs = new Runs({ cwd: root, env });
+      const ids = await runs.#store.ids();
+      const matches = ids.includes(id)
+        ? [id]
+        : ids.filter((full) => id.length >= 4 && (full.startsWith(id) || full.endsWith(id)));
+      if (matches.length > 1)
+        throw new UsageError("ambiguous_run", `"${id}" fits several runs: ${matches.slice(0, 5).join(", ")}.`);
+      if (matches[0]) return { runs, runId: matches[0] };
+    }
+    throw unknownRun(id);
+  }
+
+  /** Newest first. A journal that cannot be read goes to `onDamage`, so that it does not hide the rest. */
+  async list(onDamage?: (error: StorageError) => void): Promise<RunSummary[]> {
+    const summaries: RunSummary[] = [];
+    for (const runId of await this.#store.ids()) {
+      try {
+        const { start, last } = await this.#store.ends(runId);
+        summaries.push(
+          last.type === "stop" ? summarize(start, last, last.digest as TotalUsage) : await this.get(runId),
+        );
+      } catch (error) {
+        if (!(error instanceof StorageError && onDamage)) throw error;
+        onDamage(error);
+      }
+    }
+    return summaries.sort((a, b) => (a.startedAt < b.startedAt ? 1 : -1));
+  }
+
+  /** `onEvent` is given the run's whole story so far. */
+  async get(runId: string, onEvent?: (event: RunEvent) => void): Promise<RunSummary> {
+    const held = await this.#held(runId);
+    return viewOf(await this.#store.read(runId), onEvent).summary(held);
+  }
+
+  /** Like `get`, but goes on reporting until no process has the run, or `signal` aborts. */
+  async follow(runId: string, onEvent: (event: RunEvent) => void, signal?: AbortSignal): Promise<RunSummary> {
+    const view = new RunView((await this.#store.ends(runId)).start);
+    for (let seen = 0; ; await sleep(4 * pollMs)) {
+      const held = await this.#held(runId);
+      const records = await this.#store.read(runId);
+      for (const record of records.slice(seen)) view.apply(record).forEach(onEvent);
+      seen = records.length;
+      if (!held || signal?.aborted) return view.summary(held);
+    }
+  }
+
+  /**
+   * Answers a wait; `waitId` may be left out when there is only one. `parked` says that no process has the run, so that
+   * it goes on only once it is resumed.
+   */
+  async answer(runId: string, answer: Answer, waitId?: string): Promise<{ wait: Wait; parked: boolean }> {
+    const history = await this.#history(runId);
+    if (!history.trusted) throw untrustedRun(runId);
+    const wait = pickWait(runId, [...history.waits.values()], waitId);
+    const standing = await postAnswer(this.#store, runId, wait.hash, answer);
+    if (standing.approved !== answer.approved) {
+      throw new UsageError(
+        "already_answered",
+        `${wait.id} was ${standing.approved ? "approved" : "rejected"} already, and an answer is final.`,
+      );
+    }
+    const parked = await this.#onceFree(
+      runId,
+      (journal) => journal.history.answerTo(wait.hash) ?? journal.append(standing as AnswerEntry),
+      async () => (await this.#history(runId)).answerTo(wait.hash) !== undefined,
+    );
+    return { wait, parked };
+  }
+
+  /** Asks a running run to stop once its current actions have finished. */
+  async pause(runId: string): Promise<RunSummary> {
+    let asked: number | undefined;
+    for (const end = Date.now() + patienceMs; Date.now() < end && (await this.#held(runId)); await sleep(pollMs)) {
+      // A process that has only just taken the run may not have begun its attempt yet.
+      const { attempt } = await this.#history(runId);
+      if (attempt !== asked) await this.#store.post(runId, { type: "pause", attempt });
+      asked = attempt;
+    }
+    return this.get(runId);
+  }
+
+  /** Ends a run and its commands for good. The files stay as they are. */
+  async cancel(runId: string): Promise<RunSummary> {
+    const { status } = await this.get(runId);
+    if (!isOver(status) && status !== "failed") {
+      await this.#store.post(runId, { type: "cancel" });
+      await this.#onceFree(runId, (journal) => {
+        const { status, usage } = viewOf(journal.past).summary(false);
+        if (!isOver(status)) journal.append({ type: "stop", status: "cancelled", waits: [], digest: usage });
+      });
+    }
+    return this.get(runId);
+  }
+
+  /** What a run from another home would do here, for a person to look at; undefined if the run is trusted. */
+  async untrusted(runId: string): Promise<Pinned | undefined> {
+    const { trusted, start } = await this.#history(runId);
+    return trusted ? undefined : (start.input as Pinned);
+  }
+
+  /** Lets a run from another home be resumed. Its unused approvals are asked again, and its final checks run again. */
+  async trust(runId: string): Promise<void> {
+    const journal = await Journal.open(this.#store, runId);
+    try {
+      if (!journal.history.trusted) journal.adopt();
+    } finally {
+      await journal.close();
+    }
+  }
+
+  async #held(runId: string): Promise<boolean> {
+    return (await this.#store.holder(runId)) !== undefined;
+  }
+
+  async #history(runId: string) {
+    return historyOf(this.#store, await this.#store.read(runId));
+  }
+
+  /** Writes to a run as soon as no process has it, unless that process makes it `needless`. Says whether it wrote. */
+  async #onceFree(
+    runId: string,
+    write: (journal: Journal) => unknown,
+    needless?: () => Promise<boolean>,
+  ): Promise<boolean> {
+    for (const end = Date.now() + patienceMs; Date.now() < end; await sleep(pollMs)) {
+      if (await needless?.().then((done) => done && this.#held(runId))) return false;
+      const journal = await Journal.open(this.#store, runId).catch((error) => {
+        if (codeOf(error) !== "run_locked") throw error;
+      });
+      if (!journal) continue;
+      try {
+        write(journal);
+        return true;
+      } finally {
+        await journal.close();
+      }
+    }
+    return false;
+  }
+}
+
+export const untrustedRun = (runId: string): UsageError =>
+  new UsageError(
+    "untrusted_run",
+    `Run ${runId} was not started from this Vera home. Look it over, then run \`vera trust ${runId}\`.`,
+  );
+
+function pickWait(runId: string, waits: readonly Wait[], waitId: string | undefined): Wait {
+  const approvals = waits.filter(({ type }) => type === "approval");
+  const [wait, ...others] = approvals.filter(({ id }) => waitId === undefined || id === waitId);
+  if (wait && others.length === 0) return wait;
+  if (approvals.length === 0) {
+    const hint = waits.length > 0 ? ` It is paused: use \`vera resume ${runId}\`.` : "";
+    throw new UsageError("no_wait", `Run ${runId} is not waiting for an approval.${hint}`);
+  }
+  const open = approvals.map(({ id, summary }) => `\n  ${id}  ${summary}`).join("");
+  throw new UsageError("unknown_wait", `Name one of the waits of run ${runId}:${open}`);
+}

@@ -1,0 +1,77 @@
+import { resolve } from "node:path";
+import type { Limits } from "../agent/budget.ts";
+import { type Posture, postures } from "../agent/policy.ts";
+import { UsageError } from "../base/errors.ts";
+import { type LoadedConfig, loadConfig } from "../catalog/config.ts";
+import type { ConfigFile } from "../catalog/config-schema.ts";
+import { veraHome } from "../catalog/home.ts";
+import { ModelPool } from "../models/pool.ts";
+import type { ModelAdapter } from "../models/types.ts";
+import type { Workspace } from "../workspace/types.ts";
+import { openWorkspace } from "../workspace/workspace.ts";
+import type { Permissions } from "./permissions.ts";
+
+/** What every way into Vera takes. Each option overrides the config files. */
+export interface RuntimeOptions {
+  /** The workspace; the current folder by default. */
+  cwd?: string | undefined;
+  /** Serves every model call. Without it, models come from the config and the providers' key variables. */
+  adapter?: ModelAdapter | undefined;
+  /** A pool name or `provider/id`, for every role. */
+  model?: string | undefined;
+  posture?: Posture | undefined;
+  /** For a container or CI runner that is itself the boundary. */
+  sandbox?: "off" | undefined;
+  budget?: Partial<Limits> | undefined;
+  /** Settings in the shape of the config file. */
+  config?: ConfigFile | undefined;
+  /** Takes the place of the project's `.vera/config.json`. */
+  configFile?: string | undefined;
+  /** `process.env` by default. */
+  env?: NodeJS.ProcessEnv | undefined;
+}
+
+/** The config and the models of one attempt. */
+export interface Setup extends LoadedConfig {
+  pool: ModelPool;
+  /** What a person should know about these settings. */
+  warnings: string[];
+  openWorkspace(permissions: Permissions): Workspace;
+}
+
+export async function setUp(options: RuntimeOptions, checks?: readonly string[]): Promise<Setup> {
+  const { env = process.env, adapter, config: given, posture, sandbox } = options;
+  const root = resolve(options.cwd ?? ".");
+  if (posture !== undefined && !postures.includes(posture)) {
+    throw new UsageError("bad_option", `The posture must be one of ${postures.join(", ")}, not "${posture}".`);
+  }
+  if (sandbox !== undefined && sandbox !== "off") {
+    throw new UsageError(
+      "bad_option",
+      'The sandbox option can only be "off". Its other settings belong in the config.',
+    );
+  }
+  const overrides = {
+    ...given,
+    model: options.model ?? given?.model,
+    budget: { ...given?.budget, ...defined(options.budget) },
+    checks: checks?.length ? [...checks] : given?.checks,
+  };
+  const loaded = await loadConfig({ dir: root, env, file: options.configFile, overrides });
+  const pool = new ModelPool(loaded.config, { env, adapter });
+  const { ignored = [], file } = loaded.untrusted ?? {};
+  return {
+    ...loaded,
+    pool,
+    warnings:
+      ignored.length > 0
+        ? [`${file} is not trusted, so these settings are ignored: ${ignored.join(", ")}. Run \`vera trust\`.`]
+        : [],
+    openWorkspace: ({ sandbox }) =>
+      openWorkspace({ root, sandbox, env, secrets: pool.secrets(), guarded: [veraHome(env), ...loaded.files] }),
+  };
+}
+
+/** Without the keys whose value is undefined, so that spreading it erases nothing. */
+export const defined = <T extends object>(object: T | undefined): Partial<T> =>
+  Object.fromEntries(Object.entries(object ?? {}).filter(([, value]) => value !== undefined)) as Partial<T>;
