@@ -1,5 +1,6 @@
 import { isPrivate } from "../tools/file-access.ts";
 import type { Access } from "../tools/tool.ts";
+import { confines } from "../workspace/confinement.ts";
 import type { Location, Placement, Workspace } from "../workspace/types.ts";
 import { allows, denial, doubt } from "./command-rules.ts";
 import type { Decision, Policy, Posture } from "./policy.ts";
@@ -37,7 +38,7 @@ async function judgeLine(access: Access & { kind: "shell" }, policy: Policy, wor
   if (posture === "full_access") return decide(posture, mayBeDenied);
 
   const sandbox = await workspace.shell.sandbox();
-  const confined = sandbox.kind !== "off" && sandbox.kind !== "unavailable";
+  const confined = confines(sandbox);
   if (!confined && posture === "readonly") return refuse(`a read-only command needs a sandbox (${sandbox.detail})`);
   const guarded = confined ? undefined : guardedWrite(commands, workspace);
   if (guarded) return refuseGuarded(guarded);

@@ -39,8 +39,8 @@ export interface Refuted extends Setback {
   ruling?: Ruling;
 }
 
-/** The Challenger reads the files for whatever a longer diff leaves out. */
-const longestDiff = 60_000;
+/** In characters: about a third of the context window at most. The Challenger reads the files for what is left out. */
+const longestDiff = ({ agents }: Harness) => Math.min(60_000, agents.challenger.route[0].contextTokens);
 
 /** A claim is upheld only if the checks pass and the Challenger's evidence holds, all on one and the same tree. */
 export async function verify(scope: Scope, harness: Harness, claim: Claim): Promise<Upheld | Refuted | Failure> {
@@ -61,7 +61,7 @@ export async function verify(scope: Scope, harness: Harness, claim: Claim): Prom
     const changes = await changesBetween(at, "changes", harness, from, checked.tree);
     const answer = claim.answer(changes);
     const ruling = await critique(at, harness, claim.subject, claim.criteria, async () => {
-      const diff = changes.length > 0 ? await harness.snapshots.diff(from, checked.tree, longestDiff) : "";
+      const diff = changes.length > 0 ? await harness.snapshots.diff(from, checked.tree, longestDiff(harness)) : "";
       return claim.prompt({ diff, answer, checks: checked.results });
     });
     if ("status" in ruling) return ruling;

@@ -13,6 +13,8 @@ export interface Remembered {
   unattended?: boolean | undefined;
   /** Only the limits that somebody set. */
   budget: Partial<Limits>;
+  /** Files in the workspace that an attempt's own output went to. They are no part of the work. */
+  logs: string[];
 }
 
 /** The `input` of a goal's start record. */
@@ -43,7 +45,7 @@ export function recall(records: readonly JournalRecord[]) {
     if (record.type === "end" && record.kind === "tree") tree = (record.value as Look).tree;
     if (record.type === "adopt") {
       // Another home's model names and files mean nothing here.
-      remembered = { budget: remembered.budget };
+      remembered = { budget: remembered.budget, logs: [] };
       era = record.id;
       adopted = true;
     }
@@ -58,12 +60,16 @@ export function recall(records: readonly JournalRecord[]) {
   return { pinned, remembered, era, tree, adopted, notices };
 }
 
-export const remember = ({ model, configFile, unattended, budget }: Remembered, later: Remembered): Remembered => ({
+export const remember = (
+  { model, configFile, unattended, budget, logs }: Remembered,
+  later: Remembered,
+): Remembered => ({
   model,
   configFile,
   unattended,
   ...defined(later),
   budget: { ...budget, ...defined(later.budget) },
+  logs: [...new Set([...logs, ...later.logs])],
 });
 
 const driftNotice = (paths: string) =>

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { requirePrices } from "../agent/budget.ts";
 import { StorageError, UsageError } from "../base/errors.ts";
@@ -8,6 +9,7 @@ import { namePaths } from "../harness/tree.ts";
 import type { JournalRecord } from "../journal/records.ts";
 import type { Route } from "../models/types.ts";
 import { confines } from "../workspace/confinement.ts";
+import { existing, linkTarget, within } from "../workspace/paths.ts";
 import { openSnapshots } from "../workspace/snapshots.ts";
 import { chosen, configuredPermissions, onResume, type Permissions } from "./permissions.ts";
 import { type Pinned, type Remembered, type Resumption, recall, remember } from "./pinned.ts";
@@ -37,7 +39,8 @@ export async function prepareStart(
   }
   const setup = await setUp(options, checks);
   const configured = configuredPermissions(setup, "auto");
-  const prepared = await prepare(setup, chosen(configured, options));
+  const remembered = choicesIn({ ...options, budget: setup.config.budget });
+  const prepared = await prepare(setup, chosen(configured, options), remembered);
   const { workspace, permissions } = prepared;
   const goal: Goal = { text: workspace.redact(text), checks: checksOf(setup), reviewPlan };
   if (goal.checks.some(({ command }) => workspace.redact(command) !== command)) {
@@ -46,7 +49,6 @@ export async function prepareStart(
       "A check holds a provider's API key, which would be stored with the run. Take it out.",
     );
   }
-  const remembered = choicesIn({ ...options, budget: setup.config.budget });
   return { input: { ...remembered, goal, permissions, configured, checksFromConfig: !checks?.length }, prepared };
 }
 
@@ -57,7 +59,8 @@ export async function prepareResumption(
 ): Promise<Prepared> {
   const { pinned, remembered, adopted, tree } = recall(past);
   const choices = choicesIn(options);
-  const setup = await setUp({ ...options, ...remember(remembered, choices) });
+  const current = remember(remembered, choices);
+  const setup = await setUp({ ...options, ...current });
   const { permissions, narrowed } = onResume(
     pinned.permissions,
     adopted ? undefined : pinned.configured,
@@ -69,7 +72,7 @@ export async function prepareResumption(
   if (pinned.checksFromConfig && !isDeepStrictEqual(commands(pinned.goal.checks), commands(checksOf(setup)))) {
     setup.warnings.push("The config's checks have changed. This run keeps those that it began with.");
   }
-  const prepared = await prepare(setup, permissions);
+  const prepared = await prepare(setup, permissions, current);
   const drift = tree === undefined ? undefined : await driftSince(tree, prepared);
   return { ...prepared, resumption: { ...choices, note: note && prepared.workspace.redact(note), drift } };
 }
@@ -80,7 +83,7 @@ export async function routeOf({ config, pool }: Setup, role: Role): Promise<Rout
   throw new UsageError("bad_config", `roles.${role} must name a model: this version cannot run an outside agent.`);
 }
 
-async function prepare(setup: Setup, permissions: Permissions) {
+async function prepare(setup: Setup, permissions: Permissions, { logs }: Remembered) {
   const { config, warnings } = setup;
   const workspace = setup.openWorkspace(permissions);
   const [planner, worker, challenger, sandbox] = await Promise.all([
@@ -94,16 +97,23 @@ async function prepare(setup: Setup, permissions: Permissions) {
   const network = permissions.sandbox === "off" || permissions.sandbox.network;
   const setting = { root, posture: permissions.posture, sandboxed: confines(sandbox), network };
   const agents = castRoles(workspace, setting, { planner, worker, challenger });
-  const snapshots = openSnapshots(root, snapshotsIn(root));
+  const snapshots = openSnapshots(root, snapshotsIn(root), logs);
   return { workspace, sandbox, permissions, agents, snapshots, limits: config.budget, warnings };
 }
 
-const choicesIn = ({ model, configFile, unattended, budget }: Options): Remembered => ({
+const choicesIn = ({ model, configFile, unattended, budget, cwd = "." }: Options): Remembered => ({
   model,
   configFile,
   unattended,
   budget: defined(budget),
+  logs: ownLogs(existing(cwd) ?? cwd),
 });
+
+/** A log that grows inside the workspace, as under `nohup`, would make every verdict lapse. Only Linux tells its name. */
+function ownLogs(root: string): string[] {
+  const targets = [1, 2].map((fd) => linkTarget(`/proc/self/fd/${fd}`));
+  return targets.flatMap((path) => (path && within(root, path) ? [relative(root, path)] : []));
+}
 
 function checksOf({ config, untrusted }: Setup): Goal["checks"] {
   const commands = new Set([...config.checks, ...(untrusted?.checks ?? [])]);

@@ -44,7 +44,9 @@ export function git(args: readonly string[], { cwd, root = cwd, env, input, onOu
     child.on("error", (error) => reject(codeOf(error) === "ENOENT" ? new Error(`${cwd} does not exist`) : error));
     child.on("close", (code) => {
       if (code === 0) resolve(output);
-      else reject(new GitFailure("git_failed", complaint.trim() || `git ended with ${code ?? "a signal"}`));
+      // A git that was killed, as by Ctrl-C, has not said no.
+      else if (code === null) reject(new Error("git was ended by a signal"));
+      else reject(new GitFailure("git_failed", complaint.trim() || `git ended with ${code}`));
     });
   });
 }

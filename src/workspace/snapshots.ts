@@ -33,8 +33,9 @@ function trackedFiles(root: string) {
 /**
  * Snapshots of `root`, kept in the private git directory `gitDir`. It holds its own copy of every file, so nothing
  * that happens to the user's repository can harm a tree. Any number of processes may share it.
+ * `leftOut` names untracked files, relative to `root`, that no tree is to hold.
  */
-export function openSnapshots(root: string, gitDir: string): Snapshots {
+export function openSnapshots(root: string, gitDir: string, leftOut: readonly string[] = []): Snapshots {
   let store: Store | undefined;
   let last: Capture | undefined;
   const readTracked = trackedFiles(trace(resolve(root)).real);
@@ -58,7 +59,7 @@ export function openSnapshots(root: string, gitDir: string): Snapshots {
   async function take(store: Store, adoptIgnoreRules: boolean): Promise<string> {
     const { repository, ...tracked } = await readTracked();
     const pinned = (!adoptIgnoreRules && pinnedRules(store)) || (await pinRules(store, repository));
-    const selection = { ...tracked, rules: await rulesText(store, pinned) };
+    const selection = { ...tracked, rules: await rulesText(store, pinned, leftOut) };
     const retry = (before?: () => void) => (error: unknown) => {
       if (!(error instanceof GitFailure)) throw error;
       before?.();

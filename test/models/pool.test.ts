@@ -140,7 +140,8 @@ test.each([
   ["openai/gpt-6.3-astra", undefined, 272_000, 32_000],
   ["openai/gpt-4o", undefined, 128_000, 4096],
   ["openai/novelty", undefined, 128_000, 16_000],
-  ["local/qwen", undefined, 32_000, 8000],
+  ["local/qwen", undefined, 128_000, 8000],
+  ["ollama/qwen", undefined, 32_000, 8000],
   ["local/qwen", { contextTokens: 8000 }, 8000, 2000],
   ["anthropic/claude-opus-5-6", { maxOutputTokens: 100_000 }, 1_000_000, 100_000],
 ])("limits of %s given %j", async (name, limits, contextTokens, maxOutputTokens) => {

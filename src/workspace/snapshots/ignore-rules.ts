@@ -98,13 +98,15 @@ function descend(segments: string[], names: string[], matches: (name: string, gl
   return segment && matches(name, segment) ? descend(rest, deeper, matches) : [];
 }
 
+const literal = (path: string) => path.replace(/[\\*?[]/g, "\\$&").replaceAll("\n", "?");
+
 /** Restates a pattern of the folder `base` for an ignore file at the root. */
 async function rebase(root: string, base: string, pattern: string): Promise<string[]> {
   if (base === "") return [pattern];
   const [, sign, body = "", slash] = /^(!?)(.*?)(\/?)$/s.exec(pattern) ?? [];
   const anchored = body.includes("/") ? body.replace(/^\//, "") : `**/${body}`;
   if (basename(base) !== "..") {
-    return [`${sign}/${base.replace(/[\\*?[]/g, "\\$&").replaceAll("\n", "?")}/${anchored}${slash}`];
+    return [`${sign}/${literal(base)}/${anchored}${slash}`];
   }
   const { default: picomatch } = await import("picomatch");
   const matches = (name: string, glob: string) => picomatch.isMatch(name, glob, { dot: true, nobrace: true });
@@ -113,8 +115,14 @@ async function rebase(root: string, base: string, pattern: string): Promise<stri
 }
 
 /** All the rules as the raw text of one ignore file at the root. */
-export async function rulesText({ root, dir }: Store, files: readonly IgnoreFile[]): Promise<string> {
+export async function rulesText(
+  { root, dir }: Store,
+  files: readonly IgnoreFile[],
+  leftOut: readonly string[],
+): Promise<string> {
   const rules = files.flatMap((file) => inForce(root, file).map((pattern) => rebase(root, file.base, pattern)));
   const own = within(root, dir) ? await rebase(root, relative(root, dir), "*") : [];
-  return toRaw(`${[...(await Promise.all(rules)).flat(), ...DEFAULTS, ...own].join("\n")}\n`);
+  return toRaw(
+    `${[...(await Promise.all(rules)).flat(), ...DEFAULTS, ...own, ...leftOut.map((path) => `/${literal(path)}`)].join("\n")}\n`,
+  );
 }
