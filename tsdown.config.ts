@@ -1,5 +1,7 @@
+import license from "rollup-plugin-license";
 import { defineConfig } from "tsdown";
 
+// Libraries in devDependencies are bundled, each into the chunk that first needs it.
 export default defineConfig({
   entry: {
     index: "src/index.ts",
@@ -12,4 +14,6 @@ export default defineConfig({
   target: "node20.19",
   fixedExtension: false,
   dts: true,
+  deps: { onlyBundle: false },
+  plugins: [license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } })],
 });

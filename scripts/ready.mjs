@@ -18,4 +18,4 @@ if (!installed && modified("node_modules/.package-lock.json") < modified("packag
 
 const sources = readdirSync("src", { recursive: true }).map((path) => join("src", path));
 const inputs = [...sources, "package.json", "package-lock.json", "tsdown.config.ts"];
-if (modified("dist/cli.js") < Math.max(...inputs.map(modified))) npm("run", "-s", "build", "--", "--logLevel", "warn");
+if (modified("dist/cli.js") < Math.max(...inputs.map(modified))) npm("run", "-s", "build", "--", "--logLevel", "error");

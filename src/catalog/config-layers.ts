@@ -12,8 +12,6 @@ export interface Config extends Omit<ConfigFile, "$schema" | "sandbox" | Filled>
   sandbox: SandboxSettings | "off";
 }
 
-export const defaultBudget = { usd: 10, tokens: 20_000_000, minutes: 240 } as const;
-
 const closedSandbox = (): SandboxSettings => ({ network: false, env: [], read: [], write: [] });
 
 const union = (below: readonly string[], above: readonly string[] = []) => [...new Set([...below, ...above])];

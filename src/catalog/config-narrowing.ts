@@ -1,5 +1,6 @@
+import { defaultLimits } from "../agent/budget.ts";
 import { type Posture, stricter } from "../agent/policy.ts";
-import { type Config, defaultBudget, mergeLayers } from "./config-layers.ts";
+import { type Config, mergeLayers } from "./config-layers.ts";
 import type { ConfigFile } from "./config-schema.ts";
 
 /** What is held back from a project's config until the user trusts it. */
@@ -67,7 +68,7 @@ export function narrow(
   const layer: ConfigFile = {
     ...keep("", { model }, (name) => ownModels.has(name)),
     roles: keep("roles.", roles, (name) => ownModels.has(name)),
-    budget: keep("budget.", budget, (limit = 0, key) => limit <= (own.budget[key] ?? defaultBudget[key])),
+    budget: keep("budget.", budget, (limit = 0, key) => limit <= (own.budget[key] ?? defaultLimits[key])),
     deny,
     protect,
   };

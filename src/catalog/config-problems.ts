@@ -22,7 +22,7 @@ export const visibleJson = (value: unknown): string =>
   );
 
 /** Such as `sandbox.read[0]` or `prices["local/qwen"].input`. */
-export const showPath = (path: KeyPath): string =>
+const showPath = (path: KeyPath): string =>
   path
     .map((key, depth) => {
       if (typeof key === "string" && /^[\w$-]+$/.test(key)) return depth === 0 ? key : `.${key}`;

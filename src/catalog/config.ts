@@ -8,8 +8,6 @@ import type { ConfigFile } from "./config-schema.ts";
 import { userHome } from "./home.ts";
 import { isTrusted } from "./trust.ts";
 
-export { type Config, defaultBudget } from "./config-layers.ts";
-
 export interface ConfigOptions {
   /** Where the search for a project's config starts, and what relative paths in `overrides` start from. */
   dir: string;

@@ -14,7 +14,7 @@ export const Verdict = z.object({
 });
 export type Verdict = z.output<typeof Verdict>;
 
-export const leastConfidence = 0.7;
+const leastConfidence = 0.7;
 
 export interface JudgedCriterion extends Criterion {
   met: boolean;

@@ -2,8 +2,9 @@ import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { defaultLimits } from "../../src/agent/budget.ts";
 import { postures } from "../../src/agent/policy.ts";
-import { defaultBudget, mergeLayers } from "../../src/catalog/config-layers.ts";
+import { mergeLayers } from "../../src/catalog/config-layers.ts";
 import { narrow } from "../../src/catalog/config-narrowing.ts";
 import { pendingTrust, projectConfigPath, trustConfig } from "../../src/catalog/trust.ts";
 import { writeFiles } from "../support/scratch.ts";
@@ -96,7 +97,7 @@ describe("an untrusted project", () => {
       const config = mergeLayers([home, narrow(project, home, {}).layer]);
       expect([config.posture, config.allow, config.checks]).toEqual([own.posture, own.allow, own.checks]);
       expect(config.deny).toEqual(expect.arrayContaining([...own.deny, ...(project.deny ?? [])]));
-      for (const [key, fallback] of Object.entries(defaultBudget)) {
+      for (const [key, fallback] of Object.entries(defaultLimits)) {
         expect(config.budget[key] ?? fallback).toBeLessThanOrEqual(own.budget[key] ?? fallback);
       }
       if (own.sandbox === "off") return;

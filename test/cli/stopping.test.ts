@@ -1,0 +1,3 @@
+import { stoppingTests } from "../support/stopping.ts";
+
+stoppingTests({ sandbox: "off" });

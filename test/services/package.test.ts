@@ -1,0 +1,156 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { byTurn } from "../../src/testing/index.ts";
+import { userEnvironment } from "../../src/workspace/environment.ts";
+import { checkout, cli, launch } from "../support/cli.ts";
+import { bash, call, plan, step, verdict } from "../support/goal.ts";
+import { lacks } from "../support/needs.ts";
+import { git, repository, scratch, writeFiles } from "../support/scratch.ts";
+
+/** Vera as users get it: installed away from the checkout, on each runtime that it supports. */
+
+const userEnv = userEnvironment(process.env);
+const runtimes = {};
+let root = "";
+
+const withRuntime = (name) => [dirname(runtimes[name]), userEnv.PATH].join(delimiter);
+const npm = (cwd, args, PATH = userEnv.PATH) =>
+  execFileSync("npm", args, { cwd, env: { ...userEnv, PATH }, encoding: "utf8", stdio: "pipe" });
+
+function install(name, specs, PATH) {
+  writeFiles(root, {
+    [`${name}/package.json`]: JSON.stringify({ type: "module", allowScripts: { node: true, bun: true } }),
+  });
+  npm(join(root, name), ["install", "--prefer-offline", ...specs], PATH);
+  return join(root, name, "node_modules/.bin");
+}
+
+const failingProject = () =>
+  repository({
+    "package.json": '{ "type": "module", "scripts": { "test": "node --test" } }',
+    "add.js": "export const add = (a, b) => a - b;\n",
+    "add.test.js": 'import assert from "node:assert";\nimport { add } from "./add.js";\nassert.equal(add(2, 3), 5);\n',
+  });
+const thinking = (reply) => ({ reasoning: "Let me see.", ...reply });
+const repair = {
+  planner: byTurn([thinking(call("grep", { pattern: "add" })), thinking(plan(step()))]),
+  worker: byTurn([
+    thinking(call("edit", { path: "add.js", edits: [{ old: "a - b", new: "a + b" }] })),
+    thinking(bash("npm test")),
+    "Fixed the sign.",
+  ]),
+  challenger: byTurn([thinking(bash("echo spoiled > add.js")), thinking(verdict())]),
+};
+
+describe.skipIf(lacks("bwrap"))("the package", () => {
+  beforeAll(() => {
+    root = realpathSync(mkdtempSync(join(tmpdir(), "vera-package-")));
+    const tools = install("runtimes", ["node@20", "bun@1"]);
+    Object.assign(runtimes, { "Node 20": join(tools, "node"), "Node 24": process.execPath, Bun: join(tools, "bun") });
+
+    const source = join(root, "source");
+    const listed = git(checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0");
+    for (const file of listed.filter((file) => file && existsSync(join(checkout, file))))
+      cpSync(join(checkout, file), join(source, file));
+    for (const args of [
+      ["init", "-q"],
+      ["add", "-A"],
+      ["commit", "-qm", "Source"],
+    ])
+      git(source, ...args);
+    install("git", [`git+file://${source}`], withRuntime("Node 20"));
+    const tarball = npm(checkout, ["pack", "-s", "--pack-destination", root]).trim();
+    install("tarball", [join(root, tarball)], withRuntime("Node 20"));
+  });
+  afterAll(() => rmSync(root, { recursive: true, force: true }));
+
+  const forms = [
+    ["tarball", "Node 20"],
+    ["tarball", "Node 24"],
+    ["tarball", "Bun"],
+    ["git", "Node 20"],
+    ["git", "Node 24"],
+  ];
+  describe.each(forms)("from a %s, on %s", (form, runtime) => {
+    const bin = (name) => [...(runtime === "Bun" ? [runtimes.Bun] : []), join(root, form, "node_modules/.bin", name)];
+
+    test("is the runtime that it claims to be, and completes the demo", async () => {
+      const options = { cwd: scratch(), env: { PATH: withRuntime(runtime), HOME: scratch(), TMPDIR: scratch() } };
+      expect((await launch([...bin("openvera"), "doctor"], options).done).stdout).toContain(runtime);
+      expect((await launch([...bin("vera"), "demo", "--json"], options).done).json).toMatchObject({
+        status: "completed",
+        verifiedBy: "checks",
+      });
+    });
+
+    test.each(["anthropic", "openai-responses", "openai-chat"])(
+      "repairs a failing repository over %s, in the sandbox",
+      async (api) => {
+        const c = await cli(repair, {
+          api,
+          cwd: failingProject(),
+          command: bin("vera"),
+          path: withRuntime(runtime),
+          config: { sandbox: {} },
+        });
+        const { json, stderr } = await c.vera("run", "Fix add()", "--check", "npm test", "--json");
+        expect(json).toMatchObject({ status: "completed", verifiedBy: "checks" });
+        expect([stderr.includes("sandbox bubblewrap"), c.provider.rejections]).toEqual([true, []]);
+        expect([c.read("add.js"), git(c.cwd, "status", "--porcelain")]).toEqual([
+          "export const add = (a, b) => a + b;\n",
+          " M add.js\n",
+        ]);
+      },
+    );
+  });
+
+  test("has types that a strict project compiles against", () => {
+    writeFiles(join(root, "tarball"), {
+      "use.ts": `${readFileSync(join(checkout, "examples/quick-start.mjs"), "utf8")}
+        import { runAgent } from "vera/core";
+        import { ScriptedModel } from "vera/testing";
+        // @ts-expect-error: there is no such status
+        (await runtime.resume("id")).status === "finished";
+        export const used = [runAgent, new HarnessRuntime({ adapter: new ScriptedModel([]) })];`,
+    });
+    const flags = [
+      "--noEmit",
+      "--strict",
+      "--module",
+      "nodenext",
+      "--types",
+      "node",
+      "--typeRoots",
+      join(checkout, "node_modules/@types"),
+    ];
+    expect(
+      execFileSync(join(checkout, "node_modules/.bin/tsc"), [...flags, "use.ts"], {
+        cwd: join(root, "tarball"),
+        encoding: "utf8",
+      }),
+    ).toBe("");
+  });
+
+  test("starts from a fresh clone with npm start alone, where the person is, and with the person's own Node", async () => {
+    git(root, "clone", "-q", "source", "clone");
+    const c = await cli({ worker: () => "Nothing to do." }, { path: withRuntime("Node 20") });
+    const args = [
+      "--prefix",
+      join(root, "clone"),
+      "-s",
+      "start",
+      "--",
+      "run",
+      "Look",
+      "--check",
+      "node -v | grep ^v20",
+      "--json",
+    ];
+    const env = { ...userEnv, PATH: c.env.PATH, MOCK_KEY: c.env.MOCK_KEY, VERA_HOME: join(c.env.HOME, ".vera") };
+    expect((await launch(["npm", ...args], { cwd: c.cwd, env }).done).json.status).toBe("completed");
+    expect(existsSync(join(c.cwd, ".chimera"))).toBe(true);
+  });
+});

@@ -1,0 +1,90 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { byTurn } from "../../src/testing/index.ts";
+import { quote } from "../../src/workspace/programs.ts";
+import { builtCommand, cli } from "../support/cli.ts";
+import { bash, plan, step, write } from "../support/goal.ts";
+import { lacks } from "../support/needs.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
+
+/** Runs the command in a real terminal of 80 columns. */
+function onTerminal(c, args) {
+  const socket = join(scratch(), "tmux");
+  const tmux = (...words) =>
+    execFileSync("tmux", ["-u", "-S", socket, ...words], { cwd: c.cwd, env: c.env, encoding: "utf8" });
+  tmux(
+    "new-session",
+    "-d",
+    "-x",
+    "80",
+    "-y",
+    "50",
+    `${[...builtCommand, ...args].map(quote).join(" ")}; echo "exit $?"; sleep 600`,
+  );
+  onTestFinished(() => void tmux("kill-server"));
+  const screen = () => tmux("capture-pane", "-p", "-J", "-S", "-200");
+  return {
+    screen,
+    type: (...keys) => tmux("send-keys", ...keys),
+    shows: (pattern) => vi.waitFor(() => expect(screen()).toMatch(pattern), 30_000),
+  };
+}
+
+describe.skipIf(lacks("tmux"))("on a terminal", () => {
+  test("the plan is a live checklist with the action, time and cost, which is gone at the end", async () => {
+    const worker = [
+      write("1", "one.txt"),
+      "One.",
+      bash("until test -e go; do sleep 0.05; done"),
+      write("right\n"),
+      "Two.",
+    ];
+    const c = await cli({
+      planner: () => plan(step("one"), step("two"), step("three")),
+      worker: [...worker, "Three."],
+    });
+    const terminal = onTerminal(c, c.runArgs);
+    await terminal.shows(
+      /✓ one: Do one.\n▸ two: Do two.\n○ three: Do three.\n. bash until test -e go.*\n +\d+s · \S+ tokens/,
+    );
+    writeFiles(c.cwd, { go: "" });
+    await terminal.shows(/Completed[\s\S]*exit 0/);
+    expect(terminal.screen()).not.toContain("Ctrl-C stops");
+  });
+
+  test("approvals are asked in place, with the diff or the command", async () => {
+    const c = await cli({ worker: byTurn([write("right\n"), bash("echo hello"), ({ lastText }) => lastText]) });
+    const terminal = onTerminal(c, [...c.runArgs, "--posture", "ask"]);
+    await terminal.shows(/│ -wrong\n +│ \+right[\s\S]*Approve\?/);
+    terminal.type("y");
+    await terminal.shows(/│ echo hello[\s\S]*Approve\?/);
+    terminal.type("n");
+    await terminal.shows(/Why not/);
+    terminal.type("no greetings", "Enter");
+    await terminal.shows(/Completed[\s\S]*rejected this, saying: no greetings[\s\S]*exit 0/);
+  });
+
+  test("a question can be answered from another process, or left with Ctrl-C", async () => {
+    const c = await cli({ worker: byTurn([write("right\n"), bash("echo hello"), "Done."]) });
+    const terminal = onTerminal(c, [...c.runArgs, "--posture", "ask"]);
+    await terminal.shows(/Approve\?/);
+    const { runId, status } = await c.latest();
+    expect([status, (await c.vera("approve", runId)).code]).toEqual(["waiting", 0]);
+    await terminal.shows(/│ echo hello[\s\S]*Approve\?/);
+    terminal.type("C-c");
+    await terminal.shows(new RegExp(`vera resume ${runId}\\s+exit 130`));
+    expect((await c.vera("approve", runId)).code).toBe(0);
+    expect((await c.latest()).status).toBe("completed");
+  });
+
+  test("an untrusted config is offered for trust", async () => {
+    const c = await cli();
+    writeFiles(c.cwd, { ".vera/config.json": '{ "allow": ["make *"] }' });
+    const terminal = onTerminal(c, c.runArgs);
+    await terminal.shows(/make \*[\s\S]*Trust/);
+    terminal.type("y");
+    await terminal.shows(/exit 0/);
+    expect((await c.vera("trust")).stdout).toContain("Nothing here needs trust");
+  });
+});
