@@ -14,6 +14,7 @@ export default defineConfig({
   target: "node20.19",
   fixedExtension: false,
   dts: true,
-  deps: { onlyBundle: false },
+  // Bundled, zod loads in a fraction of the time. The installed copy serves the types.
+  deps: { onlyBundle: false, alwaysBundle: ["zod"], dts: { neverBundle: ["zod"] } },
   plugins: [license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } })],
 });

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Agent } from "../agent/agent.ts";
 import type { Posture } from "../agent/policy.ts";
 import type { Route } from "../models/types.ts";

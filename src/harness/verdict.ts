@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Criterion } from "./plan.ts";
 
 export const Verdict = z.object({

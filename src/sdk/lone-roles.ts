@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { runPlainly } from "../agent/run-agent.ts";
 import { UsageError, VeraError } from "../base/errors.ts";
 import type { CheckResult } from "../harness/checks.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { clip, oneLine } from "../base/text.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { systemText, toolInput } from "./input.ts";

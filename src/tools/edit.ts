@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Workspace } from "../workspace/types.ts";
 import { changeCall, settleChange } from "./file-change.ts";
 import { filePath, toolInput } from "./input.ts";

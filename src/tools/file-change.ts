@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { readFile, rm, stat } from "node:fs/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { codeOf } from "../base/errors.ts";
 import { clip, sha256 } from "../base/text.ts";
 import type { Location, Workspace } from "../workspace/types.ts";

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { z } from "zod";
+import * as z from "zod";
 import { plural } from "../base/text.ts";
 import type { Location, Workspace } from "../workspace/types.ts";
 import { requireFile, targetOf } from "./file-access.ts";

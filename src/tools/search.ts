@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { oneLine } from "../base/text.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { targetOf } from "./file-access.ts";

@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync } from "node:fs";
+import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { UsageError } from "../base/errors.ts";
 import { isPlainNpmrc, isSecretPath } from "./secret-files.ts";
@@ -22,7 +22,8 @@ export const ancestors = (path: string): string[] =>
 
 export function linkTarget(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    // Most names are no link, and an error for each would cost ten times as much as looking.
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
   } catch {
     return undefined;
   }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** An error as a service reports it. Each protocol uses the fields that its error body has. */
 export interface Problem {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { CachePlan } from "../cache.ts";
 import type { Prefix } from "../prompt.ts";
 import { refuse } from "../refusal.ts";

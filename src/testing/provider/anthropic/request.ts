@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ignored, jsonObject, partsOf } from "../refusal.ts";
 import { cacheControl } from "./caching.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { cacheControl } from "../anthropic/caching.ts";
 import { schemaName } from "../openai/schema-rules.ts";
 import { jsonObject, partsOf } from "../refusal.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { JsonSchema } from "../../../models/types.ts";
 import { describesObject, optionalsOf, propertiesOf, subschemas } from "../json-schema.ts";
 import { refuse } from "../refusal.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { schemaName } from "../openai/schema-rules.ts";
 import { ignored, jsonObject, partsOf } from "../refusal.ts";
 
