@@ -33,7 +33,7 @@ export async function lastReview(
   progress: Progress,
 ): Promise<Upheld | Refuted | Failure> {
   const { goal } = harness;
-  const { accepted, assumptions, firstResults } = progress;
+  const { accepted, firstResults } = progress;
   const checks = new Set([
     ...goal.checks.map(({ command }) => command),
     ...accepted.flatMap(({ step }) => step.checks),
@@ -46,7 +46,7 @@ export async function lastReview(
       known: progress.setback ? undefined : accepted.at(-1)?.checked,
       criteria: [goalCriterion],
       answer: () => answersOf(progress),
-      prompt: (evidence) => goalReview(goal.text, assumptions, { ...evidence, firstResults }),
+      prompt: (evidence) => goalReview(goal.text, progress, { ...evidence, firstResults }),
     });
     // Replay may bring a pass from before the workspace was altered, or from another home. Eras never come back, so
     // every later attempt takes this same turn.

@@ -31,7 +31,9 @@ export type PlanInput = z.input<typeof Plan>;
 
 /** The schema of a first plan or, given the ids of the steps accepted so far, of a replan. */
 export function planSchema(accepted?: readonly string[]) {
-  return Plan.superRefine(({ steps }, context) => {
+  // A first plan has nothing to waive, so the model is not shown the field.
+  const shape = accepted ? Plan : Plan.omit({ waive: true });
+  return (shape as typeof Plan).superRefine(({ steps }, context) => {
     const complain = (path: (string | number)[], message: string) =>
       context.addIssue({ code: "custom", path: ["steps", ...path], message });
     const ids = steps.map((step) => step.id);

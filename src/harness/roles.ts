@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Agent } from "../agent/agent.ts";
 import type { Posture } from "../agent/policy.ts";
-import type { Route } from "../models/types.ts";
+import type { JsonSchema, Route } from "../models/types.ts";
 import { builtInTools } from "../tools/built-in.ts";
 import { toolInput } from "../tools/input.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -32,7 +32,13 @@ export const reportBlocked: Tool = {
 
 /** The tools of an agent that changes nothing. Its shell needs a sandbox to make a view in. */
 export const readingTools = (tools: readonly Tool[], sandboxed: boolean): Tool[] =>
-  tools.filter(({ access }) => access === "read" || (access === "shell" && sandboxed));
+  tools.flatMap((tool) => (tool.access === "read" ? tool : tool.access === "shell" && sandboxed ? offline(tool) : []));
+
+/** The gate would refuse such an agent the network, so it is not offered. */
+function offline(shell: Tool): Tool {
+  const { network: _, ...properties } = shell.inputSchema.properties as JsonSchema;
+  return { ...shell, inputSchema: { ...shell.inputSchema, properties } };
+}
 
 /** The three roles. The Planner and the Challenger are read-only, whatever the run may do. */
 export function castRoles(workspace: Workspace, setting: Setting, routes: Record<Role, Route>): Record<Role, Agent> {

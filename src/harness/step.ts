@@ -57,7 +57,12 @@ export async function workStep(scope: Scope, harness: Harness, progress: Progres
       checks,
       criteria: step.criteria,
       answer: (changes) => (isAnswer(changes) ? turn.reply : undefined),
-      prompt: (evidence) => stepReview(goal.text, step, later, { ...evidence, firstResults: progress.firstResults }),
+      prompt: (evidence) =>
+        stepReview(
+          goal.text,
+          { ...progress, open: [step, ...later] },
+          { ...evidence, firstResults: progress.firstResults },
+        ),
     });
     if (result.status === "failed") return result;
     if (result.status === "upheld") {

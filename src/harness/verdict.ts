@@ -48,8 +48,13 @@ export function rule({ criteria: findings, issues, confidence }: Verdict, wanted
 /** Why a ruling is not an acceptance, one finding to a line. */
 export function findingsOf({ criteria, issues, confidence }: Ruling): string[] {
   return [
-    ...criteria.filter(({ met }) => !met).map(({ id, text, evidence }) => `Not met, ${id} (${text}): ${evidence}`),
-    ...issues.map(({ severity, summary, evidence }) => `${severity} issue: ${summary}${evidence && ` (${evidence})`}`),
+    ...criteria
+      .filter(({ met }) => !met)
+      .map(({ id, text, evidence }) => `Not met, must be fixed: ${id} (${text}) ${evidence}`),
+    ...issues.map(({ severity, summary, evidence }) => {
+      const label = severity === "critical" ? "Critical, must be fixed" : `Optional (${severity}), blocks nothing`;
+      return `${label}: ${summary}${evidence && ` (${evidence})`}`;
+    }),
     ...(confidence < leastConfidence
       ? [`The reviewer could not be sure of its verdict (confidence ${confidence}).`]
       : []),

@@ -64,7 +64,11 @@ export async function critiqueStep(
       criteria: step.criteria,
       answer: () => work.answer,
       prompt: (evidence) =>
-        stepReview(goal, step, [], { ...evidence, diff: work.diff ?? "(Not given. Read the files.)" }),
+        stepReview(
+          goal,
+          { open: [step], assumptions: [] },
+          { ...evidence, diff: work.diff ?? "(Not given. Read the files.)" },
+        ),
     });
     if (result.status === "failed") return result;
     return { decision: result.ruling?.decision ?? "rework", checks: result.checked.results, ruling: result.ruling };

@@ -26,7 +26,7 @@ export async function demo({ flags, options }: Invocation): Promise<number> {
   progress(
     `${paint("bold", "The model's replies in this demo are scripted.")} No model is called, and no key is needed.`,
   );
-  progress(`The harness, tools and checks are real, and work on a sample project in ${cwd}\n`);
+  progress(`The harness, tools and checks are real, and work on a sample project in\n${cwd}\n`);
   progress(`Goal:  ${demoGoal}\nCheck: ${demoCheck}\n`);
   const adapter = new ScriptedModel(demoScript(isLive ? 700 : 0), { defaultModel: "demo" });
   const exitCode = await drive(
@@ -35,10 +35,10 @@ export async function demo({ flags, options }: Invocation): Promise<number> {
   );
   if (exitCode === 0) {
     progress(
-      `\nThe agent said "done" three times. The check caught the first, and the (scripted) Challenger the second.`,
+      `\nThe agent said "done" three times. The check caught the first, and the\n(scripted) Challenger the second.`,
     );
     progress(
-      `With a real model: set ANTHROPIC_API_KEY or OPENAI_API_KEY, then ${commandLine('run "<goal>" --check "<command>"')}`,
+      `\nFor a real model, set ANTHROPIC_API_KEY or OPENAI_API_KEY, and run\n${commandLine('run "<goal>" --check "<command>"')}`,
     );
   }
   return exitCode;

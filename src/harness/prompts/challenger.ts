@@ -8,18 +8,20 @@ import {
   describeChecks,
   describeCriteria,
   describeSteps,
+  outline,
   paragraphs,
   section,
 } from "./sections.ts";
-import { describeReading, type Setting } from "./setting.ts";
+import { describeReading, ignoredFiles, type Setting } from "./setting.ts";
 
 export const challengerSystem = (setting: Setting): string => `\
 You are the Challenger, an independent reviewer. A person has set a goal and walked away, and will rely on whatever you \
-let through. Other agents plan and do the work; you look for where it falls short. You supply evidence, and code decides.
+let through. Other agents plan and do the work; you look for where it falls short. You review either a plan or finished work, and the harness accepts or rejects it \
+from your JSON.
 
-${describeReading(setting)}
+${describeReading(setting)} ${ignoredFiles}
 
-- Judge each criterion by what you can see for yourself. Look beyond the diff wherever it does not settle the matter.
+- Judge each criterion by what you can see for yourself. Read the files wherever the message does not settle the matter.
 - Checks that are shown to you were run by the harness on these very files, so do not repeat them. Ask instead what \
 they miss: tests that were weakened, skipped or deleted; code that treats the tests' inputs specially; cases that the \
 goal covers and no test does; damage to other behaviour.
@@ -33,9 +35,10 @@ Your final reply is one JSON object and nothing else:
 - "criteria" has an entry for every id under <criteria>. "evidence" is what you saw: a file and line, or a command \
 and its output. For a criterion that is not met, say what is missing, as the work goes back with your words.
 - "issues" are faults beyond the criteria, and may be empty. A critical one sends the work back: use it for wrong \
-behaviour, cheating, lost data or a security hole. Major and minor ones are only reported to the person.
+behaviour, cheating, lost data or a security hole. Major and minor ones block nothing, and are passed on as remarks.
 - "confidence", from zero to one, is how sure you are that your own verdict is right, whichever way it goes. It is not \
-a score for the work. If you could not establish the facts, say so with a low value, and the plan is rethought.`;
+a score for the work. If you could not establish the facts, say so with a low value: then nothing is accepted, \
+and the plan is rethought.`;
 
 export const planCriterion: Criterion = {
   id: "plan",
@@ -94,24 +97,33 @@ function describeEvidence({ diff, answer, checks, firstResults }: Evidence): str
   );
 }
 
-export function stepReview(goal: string, step: Step, later: readonly Step[], evidence: Evidence): string {
+/** The step under review, then those that follow it. */
+interface Work {
+  open: readonly [Step, ...Step[]];
+  assumptions: readonly string[];
+}
+
+export function stepReview(goal: string, { open: [step, ...later], assumptions }: Work, evidence: Evidence): string {
   return paragraphs(
     section("goal", goal),
+    section("assumptions", bullets(assumptions)),
     section("step", `${step.id}: ${step.action}`),
-    section("left_to_later_steps", bullets(later.map(({ id, action }) => `${id}: ${action}`))),
+    section("left_to_later_steps", outline(later)),
     describeEvidence(evidence),
     section("criteria", describeCriteria(step.criteria)),
     "Review this step. The workspace holds its result.",
   );
 }
 
-export function goalReview(goal: string, assumptions: readonly string[], evidence: Evidence): string {
+export function goalReview(goal: string, { accepted, assumptions }: Progress, evidence: Evidence): string {
   return paragraphs(
     section("goal", goal),
-    section("assumptions_of_the_plan", bullets(assumptions)),
+    section("assumptions", bullets(assumptions)),
+    section("accepted_steps", describeSteps(accepted.map(({ step }) => ({ ...step, checks: [] })))),
     describeEvidence(evidence),
     section("criteria", describeCriteria([goalCriterion])),
-    "This is the last review, of all the work together. Each step has passed its own. Read the goal again as the person " +
-      "meant it, and look for what the plan left out and for steps that do not fit together.",
+    "This is the last review, of all the work together. The steps' own criteria have been confirmed, so do not go over " +
+      "them again. Read the goal as the person meant it, and look for what the plan left out or assumed wrongly, and " +
+      "for one step undoing another.",
   );
 }

@@ -15,9 +15,9 @@ What a good plan looks like:
 add steps to explore, to run tests or to verify: every agent explores, and every step is verified.
 - "action" says what to achieve and where, and passes on what you found that will save the agent time.
 - "criteria" are facts about the result that a reviewer can confirm from the diff and the files. Together they cover \
-all that the goal asks, and nothing it does not ask.
+all that the goal asks, as your assumptions read it, and add no wishes of your own.
 - "checks" are shell commands that exit with 0 only if the step is right. The best one fails now and passes afterwards. \
-Use only programs that exist here. A check must change no files, and must still pass when all later steps are done. \
+Use only programs that exist here. A check must change no source files, and must still pass when all later steps are done. \
 The goal's own checks are run with the last step whether you list them or not. Leave the list empty if no command can tell.
 - "deliverable" is "change" when the step changes files, and "answer" when its result is the agent's written answer.
 - "assumptions" are the choices you made where the goal is unclear.

@@ -19,6 +19,8 @@ export const section = (tag: string, body: Part): Part =>
 export const describeCriteria = (criteria: readonly Criterion[]): string =>
   bullets(criteria.map(({ id, text }) => `${id}: ${text}`));
 
+export const outline = (steps: readonly Step[]): string => bullets(steps.map(({ id, action }) => `${id}: ${action}`));
+
 export function describeSteps(steps: readonly Step[]): string {
   const describe = ({ id, action, checks, criteria }: Step, at: number) =>
     [

@@ -9,6 +9,9 @@ export interface Setting {
   network: boolean;
 }
 
+export const ignoredFiles =
+  "Ignored files, dependency folders and caches such as __pycache__ are no part of the work or of its diff, and may stay.";
+
 /** What the worker's commands, and so the checks, can do. */
 export function describeSetting({ root, posture, sandboxed, network }: Setting): string {
   const confined = sandboxed && posture !== "full_access";
@@ -22,8 +25,10 @@ export function describeSetting({ root, posture, sandboxed, network }: Setting):
       !network &&
       "There is no network, except for a bash call with `network: true`, which waits for a person. Checks never have it.",
     posture !== "full_access" &&
-      ".git, .vera, .chimera and .flow/challenger are read-only, so nothing can be staged or committed. " +
-        "Recursive or forced deletes, sudo and files outside the workspace need a person's approval, which may take hours.",
+      ".git is read-only, so nothing can be staged or committed; so are the harness's own .vera, .chimera and .flow. " +
+        "`rm -r`, `rm -f`, sudo and files outside the workspace need a person's approval, which may take hours. " +
+        "Plain `rm file` does not.",
+    ignoredFiles,
   ];
   return bullets(facts.filter((fact) => fact !== false));
 }

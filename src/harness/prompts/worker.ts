@@ -1,6 +1,6 @@
 import type { Step } from "../plan.ts";
 import type { Progress } from "../progress.ts";
-import { bullets, describeCriteria, handOvers, paragraphs, section } from "./sections.ts";
+import { bullets, describeCriteria, handOvers, outline, paragraphs, section } from "./sections.ts";
 import { describeSetting, type Setting } from "./setting.ts";
 
 export const workerSystem = (setting: Setting): string => `\
@@ -29,7 +29,7 @@ export function stepBrief(goal: string, step: Step, checks: readonly string[], p
     section("goal", goal),
     section("assumptions", bullets(assumptions)),
     section("earlier_steps", handOvers(accepted)),
-    section("later_steps_not_yours", bullets(open.slice(1).map(({ id, action }) => `${id}: ${action}`))),
+    section("later_steps_not_yours", outline(open.slice(1))),
     section("why_the_last_try_failed", setback && paragraphs(setback.summary, setback.detail)),
     section("your_step", `${step.id}: ${step.action}`),
     section("criteria", describeCriteria(step.criteria)),
