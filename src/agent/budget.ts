@@ -17,7 +17,9 @@ export const defaultLimits: Limits = { usd: 10, tokens: 20_000_000, minutes: 240
 export const leastOutputTokens = 1024;
 
 export type Offer =
-  { fits: "now"; reserve: Amount; outputTokens: number } | { fits: "later" } | { fits: "never"; summary: string };
+  | { fits: "now"; reserve: Amount; outputTokens: number }
+  | { fits: "later" }
+  | { fits: "never"; summary: string; limit: keyof Limits };
 
 export const isPriced = (model: Model): boolean => worstCase(model, 1, 1).usd !== null;
 
@@ -71,8 +73,8 @@ export class Budget {
       const show = (amount: number) => (unit === "usd" ? `$${Number(amount.toPrecision(3))}` : `${amount} tokens`);
       const summary =
         `The budget of ${show(this.limits[unit])} has no room for the next model call, which could take ` +
-        `${show(reserveFor(fitting)[unit])}; ${show(taken[unit])} is spent. ${raise(unit)}`;
-      return { fits: "never", summary };
+        `${show(reserveFor(fitting)[unit])}. Spent so far: ${show(taken[unit])}. ${raise(unit)}`;
+      return { fits: "never", summary, limit: unit };
     }
     for (let step = outputTokens; step >= 1; step >>= 1) while (!over(fitting + step)) fitting += step;
     return { fits: "now", reserve: reserveFor(fitting), outputTokens: fitting };

@@ -50,7 +50,7 @@ export class Conversation {
   /** What the next call to `model` would be sent. `overflowed` says that the provider refused it as too long. */
   draft(model: Model, notices: readonly Notice[], overflowed: boolean) {
     const prelude: Prelude = {};
-    const binding = `${model.name} ${this.#prefix.hash}`;
+    const binding = this.#bindingTo(model);
     const tokens = this.#tokens(this.#messages);
     const cut =
       overflowed || tokens > model.contextTokens * compactAt
@@ -75,6 +75,14 @@ export class Conversation {
     this.#binding = prelude.reset?.binding ?? this.#binding;
     this.#noticed = prelude.notices?.upTo ?? this.#noticed;
     this.#counted = { length: this.#messages.length, tokens: usage.inputTokens + usage.outputTokens };
+  }
+
+  hasReplyFrom(model: Model): boolean {
+    return this.#binding === this.#bindingTo(model);
+  }
+
+  #bindingTo(model: Model): string {
+    return `${model.name} ${this.#prefix.hash}`;
   }
 
   #after({ reset, notices }: Prelude): Message[] {

@@ -1,12 +1,13 @@
 import type { Scope } from "../journal/scope.ts";
 import type { ModelErrorKind } from "../models/model-error.ts";
 import type { AssistantMessage, Message, ToolCall } from "../models/types.ts";
+import type { ToolResult } from "../tools/tool.ts";
 import type { RunContext } from "./agent.ts";
 import type { Conversation } from "./conversation.ts";
 import { callModel } from "./model-call.ts";
 import { jsonSchemaOf, type Output, parseOutput } from "./output.ts";
 import { stricter } from "./policy.ts";
-import { runCalls } from "./tool-call.ts";
+import { runCalls, type ToolOutcome } from "./tool-call.ts";
 
 export interface Turn<T> {
   /** A function runs inside an effect, so it may look at the world. */
@@ -16,7 +17,7 @@ export interface Turn<T> {
   /** A successful call of this tool ends the turn. */
   stopTool?: string | undefined;
   /** Runs after each reply whose calls could have changed the workspace. It may await only the scope. */
-  afterChanges?: ((scope: Scope, key: string) => Promise<unknown>) | undefined;
+  afterChanges?: ((scope: Scope, key: string, outcomes: readonly ToolOutcome[]) => Promise<unknown>) | undefined;
 }
 
 export interface TurnError {
@@ -72,13 +73,13 @@ export async function runTurn<T = undefined>(
       if (cutOffs === maxCutOffsInARow)
         return failed({ kind: "max_tokens", message: "The model's replies keep running past the output limit." });
     } else if (message.calls.length > 0) {
-      const answers = await runCalls(scope, `tool.${n}`, context, tools, message.calls);
-      conversation.add(answers);
+      const outcomes = await runCalls(scope, `tool.${n}`, context, tools, message.calls);
+      conversation.add(answering(message.calls, outcomes));
       const changing = message.calls.some((call) =>
         tools.some((tool) => tool.name === call.name && tool.access !== "read"),
       );
-      if (changing) await afterChanges?.(scope, `changes.${n}`);
-      const call = message.calls.find(({ name }, index) => name === stopTool && !answers.results[index]?.isError);
+      if (changing) await afterChanges?.(scope, `changes.${n}`, outcomes);
+      const call = message.calls.find(({ name }, index) => name === stopTool && !outcomes[index]?.isError);
       if (call) return { outcome: "stopped", text: text(), call };
     } else if (reply.stop !== "continue") {
       const parsed = output ? parseOutput(output, message.text) : { value: undefined as T };
@@ -95,10 +96,18 @@ export async function runTurn<T = undefined>(
 
 const user = (text: string): Message => ({ role: "user", text });
 
+const answering = (calls: readonly ToolCall[], results: readonly ToolResult[]): Message => ({
+  role: "tool",
+  results: results.map(({ text, isError }, index) => ({ callId: (calls[index] as ToolCall).id, text, isError })),
+});
+
 /** No call of a cut-off reply runs, not even a complete one, but each still needs its result. */
 function cutOffNotice({ calls }: AssistantMessage): Message {
   const why = "Your reply was cut off at the output limit";
   if (calls.length === 0) return user(`${why}. Give it again from the start, and make it shorter.`);
   const text = `${why}, so none of its calls ran. Send them again in smaller pieces.`;
-  return { role: "tool", results: calls.map(({ id }) => ({ callId: id, text, isError: true })) };
+  return answering(
+    calls,
+    calls.map(() => ({ text, isError: true })),
+  );
 }

@@ -58,8 +58,12 @@ export async function callModel(
       await effect.sleep(pauseBetweenRoundsMs);
       continue;
     }
-    if (!context.durable || kind === "overflow") return { agent, error: { kind, message } };
-    return kind === "quota" ? effect.pause("quota", message) : effect.fail(message);
+    // A model that took this conversation before and refuses it now would refuse it on every resume too.
+    const hopeless =
+      kind === "overflow" ||
+      (kind === "invalid_request" && conversation.hasReplyFrom(route[conversation.routeIndex] as Model));
+    if (!context.durable || hopeless) return { agent, error: { kind, message } };
+    return kind === "quota" ? effect.pause({ reason: "quota", summary: message }) : effect.fail(message);
   }
 }
 
@@ -127,7 +131,7 @@ async function reserve(effect: Effect, { budget }: RunContext, agent: string, mo
   const wanted = Math.min(model.maxOutputTokens, Math.max(model.contextTokens - inputTokens, leastOutputTokens));
   for (;;) {
     const offer = budget.offer(model, inputTokens, wanted);
-    if (offer.fits === "never") return effect.pause("budget", offer.summary);
+    if (offer.fits === "never") return effect.pause({ reason: "budget", summary: offer.summary, limit: offer.limit });
     if (offer.fits === "now") {
       await effect.begin({ agent, model: model.name, reserve: offer.reserve } satisfies ModelIntent);
       return offer.outputTokens;

@@ -1,3 +1,4 @@
+import type { Answer } from "../journal/records.ts";
 import type { Effect } from "../journal/scope.ts";
 import { type Action, type Call, ToolError } from "../tools/tool.ts";
 import type { Placement } from "../workspace/types.ts";
@@ -20,6 +21,9 @@ export async function permit<A extends Pick<Action, "preview">>(
   sharedKey?: string,
 ): Promise<Permission<A>> {
   const { workspace } = context;
+  // A "no" stands even if today's permissions would not have asked.
+  const earlier = effect.rejection(sharedKey);
+  if (earlier) return rejected(earlier);
   const decision = await judge(call.access, context.policy, workspace);
   if (decision.answer === "refuse") return { refusal: `Refused: ${decision.reason}.` };
   if (decision.answer === "run") return { action: await call.prepare(), placement: decision.placement };
@@ -33,10 +37,11 @@ export async function permit<A extends Pick<Action, "preview">>(
     detail: preview && workspace.redact(preview),
     reason: decision.reason,
   };
-  const { approved, reason } = await effect.ask(question, sharedKey);
-  if (approved) return { action, placement: decision.placement };
-  return { refusal: `A person rejected this${reason ? `, saying: ${reason}` : "."}` };
+  const answer = await effect.ask(question, sharedKey);
+  return answer.approved ? { action, placement: decision.placement } : rejected(answer);
 }
+
+const rejected = ({ reason }: Answer) => ({ refusal: `A person rejected this${reason ? `, saying: ${reason}` : "."}` });
 
 /** Why an edit does not apply says something about the file, which the model may not have been allowed to read. */
 async function prepareUnapproved<A>(call: Request<A>): Promise<A> {

@@ -1,6 +1,6 @@
 import { messageOf, StorageError } from "../base/errors.ts";
 import type { Effect, Scope } from "../journal/scope.ts";
-import type { ToolCall, ToolMessage } from "../models/types.ts";
+import type { ToolCall } from "../models/types.ts";
 import type { Tool, ToolResult } from "../tools/tool.ts";
 import type { RunContext } from "./agent.ts";
 import { permit } from "./permission.ts";
@@ -29,17 +29,17 @@ export async function runCalls(
   context: RunContext,
   tools: readonly Tool[],
   calls: readonly ToolCall[],
-): Promise<ToolMessage> {
-  const results: Promise<ToolMessage["results"][number]>[] = [];
+): Promise<ToolOutcome[]> {
+  const results: Promise<ToolOutcome>[] = [];
   for (const [index, call] of calls.entries()) {
     const tool = tools.find(({ name }) => name === call.name);
     const alone = tool?.access !== "read";
     if (alone) await Promise.all(results);
     const outcome = scope.effect(`${key}.${index}`, "tool", (effect) => runCall(effect, context, tools, tool, call));
-    results.push(outcome.then(({ text, isError }) => ({ callId: call.id, text, isError })));
+    results.push(outcome);
     if (alone) await outcome;
   }
-  return { role: "tool", results: await Promise.all(results) };
+  return Promise.all(results);
 }
 
 async function runCall(

@@ -59,8 +59,12 @@ function proof({ changes, checks, criteria, issues }: NonNullable<RunSummary["re
   ];
 }
 
-function change({ path, status, lines }: FileChange): string {
-  const size = lines ? `${paint("green", `+${lines.added}`)} ${paint("red", `-${lines.removed}`)}` : "binary";
+function change({ path, status, lines, unseen }: FileChange): string {
+  const size = lines
+    ? `${paint("green", `+${lines.added}`)} ${paint("red", `-${lines.removed}`)}`
+    : unseen
+      ? "not in the snapshots"
+      : "binary";
   return `  ${status.charAt(0).toUpperCase()} ${brief(path, 400)}  ${size}`;
 }
 
@@ -80,7 +84,7 @@ export function question({ id, summary, reason, detail }: Omit<RunSummary["waits
   ].join("\n");
 }
 
-function nextSteps(run: RunSummary): string[] {
+export function nextSteps(run: RunSummary): string[] {
   const runId = safe(run.runId);
   const approvals = run.waits.filter(({ type }) => type === "approval");
   const waitId = approvals.length > 1 ? " <waitId>" : "";
@@ -96,7 +100,12 @@ function nextSteps(run: RunSummary): string[] {
     case "waiting":
       return approvals.length > 0 ? answers : [resume("Resume")];
     case "paused":
-      return [resume("Resume", run.reason === "budget" ? ` ${run.message?.match(/--budget-\w+/)?.[0]} <more>` : "")];
+      return [
+        resume(
+          "Resume",
+          [...new Set(run.waits.map(({ limit }) => (limit ? ` --budget-${safe(limit)} <more>` : "")))].join(""),
+        ),
+      ];
     case "interrupted":
       return [resume("Resume")];
     case "failed":

@@ -39,9 +39,8 @@ export function drive(
       const { askApproval } = await import("./prompts.ts");
       if (request.signal.aborted) return undefined;
       checklist?.hide();
-      progress(`\n${question(request)}`);
       deferred = [];
-      const answer = await askApproval(request.signal);
+      const answer = await askApproval(`\n${question(request)}`, request.signal);
       deferred.forEach(progress);
       deferred = undefined;
       // A prompt takes Ctrl-C as a key, so no signal comes of it.

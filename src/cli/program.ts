@@ -10,7 +10,7 @@ type Handler = (call: Invocation, ...args: never[]) => Promise<number>;
 function amount(text: string): number {
   const value = /^\d[\d_]*(\.\d+)?(e\d+)?$|^\.\d+$/.test(text) ? Number(text.replaceAll("_", "")) : Number.NaN;
   if (!(value > 0 && Number.isFinite(value)))
-    throw new InvalidArgumentError("It must be a number above 0, such as 2.5 or 500000.");
+    throw new InvalidArgumentError("It must be a plain number above 0, with no unit or comma.");
   return value;
 }
 
@@ -22,7 +22,10 @@ export function program(): Command {
     .version(manifest.version)
     .exitOverride()
     .configureHelp({ showGlobalOptions: true })
-    .configureOutput({ outputError: (text, write) => write(safe(text)) })
+    .configureOutput({
+      outputError: (text, write) =>
+        write(safe(text) + (/too many arguments for '(run|ask)'/.test(text) ? "Put the text in quotes.\n" : "")),
+    })
     .showHelpAfterError("(add --help for usage)")
     .option("--dir <folder>", "the workspace (default: the current folder)")
     .option("--config <file>", "a config file in place of the project's")

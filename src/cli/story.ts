@@ -29,14 +29,17 @@ export function tell(event: RunEvent): string | undefined {
     case "model_reply":
       return event.agent === "worker" && event.text.trim() ? dim(`  agent: “${brief(event.text)}”`) : undefined;
     case "model_error": {
-      const next = event.retryInMs === undefined ? "" : ` Trying again in ${duration(event.retryInMs)}.`;
-      return `  ${warning(`${event.model}: ${oneLine(event.error.message, 200)}${next}`)}`;
+      const next =
+        event.retryInMs === undefined ? "" : ` Trying again in ${duration(Math.max(event.retryInMs, 1000))}.`;
+      return `  ${warning(`${oneLine(event.error.message, 200)}${next}`)}`;
     }
     case "tool_result": {
       const { summary, isError, details, text } = event;
       const outcome = details?.exitCode ? ` (exit ${details.exitCode})` : isError ? ` (${brief(text, 100)})` : "";
       return dim(`  · ${brief(summary)}${outcome}`);
     }
+    case "tool_cut_off":
+      return `  ${warning(`Cut off: ${oneLine(event.summary, 160)}`)}`;
     case "check":
       return check(event);
     case "ruling":
@@ -44,7 +47,9 @@ export function tell(event: RunEvent): string | undefined {
     case "wait":
       return event.wait.type === "approval"
         ? `  ${paint("yellow", "?")} Approval needed: ${brief(event.wait.summary)}`
-        : undefined;
+        : event.wait.reason
+          ? undefined
+          : "  Pausing once the current action has ended.";
     case "answer":
       return event.approved
         ? `  ${tick} Approved`
@@ -91,10 +96,12 @@ function move({ state, step, why, own }: Event<"state">): string | undefined {
   return state === "critiquing" && !step ? heading("Last review") : undefined;
 }
 
-function check({ command, status, before, output, exitCode }: Event<"check">): string {
+function check({ command, status, before, output, exitCode, obstacle }: Event<"check">): string {
   const name = brief(command);
   if (status === "refused") return `  ${cross} ${name} may not run. ${brief(output)}`;
-  if (before) return dim(`  · ${name} ${status === "passed" ? "passes" : "fails"} before the work`);
+  const hint = obstacle ? [`  ${warning(oneLine(obstacle, 400))}`] : [];
+  if (before)
+    return [dim(`  · ${name} ${status === "passed" ? "passes" : "fails"} before the work`), ...hint].join("\n");
   if (status === "passed") return `  ${tick} ${name} passes`;
   const tail = stripVTControlCharacters(output)
     .split(/\r?\n/)

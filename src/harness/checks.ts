@@ -3,7 +3,7 @@ import { clip, oneLine, sha256 } from "../base/text.ts";
 import type { Effect, Scope } from "../journal/scope.ts";
 import { confines } from "../workspace/confinement.ts";
 import type { Placement } from "../workspace/types.ts";
-import { type Harness, limits } from "./harness.ts";
+import type { Harness } from "./harness.ts";
 import { changesBetween, type Look, look, namePaths } from "./tree.ts";
 
 export interface CheckResult {
@@ -12,6 +12,10 @@ export interface CheckResult {
   status: "passed" | "failed" | "refused";
   exitCode?: number;
   output: string;
+  /** It ran ahead of the work that it is to judge. */
+  before: boolean;
+  /** Why it looks unable to pass whatever the work: a missing program, or the sandbox. */
+  obstacle?: string | undefined;
 }
 
 /** Results that all hold on one tree. */
@@ -22,23 +26,26 @@ export interface Checked extends Look {
 const keptOutput = 8000;
 
 /** Runs one check. A check only observes, so one that a crash cut off simply runs again. */
-function runCheck(scope: Scope, key: string, harness: Harness, command: string): Promise<CheckResult> {
+function runCheck(scope: Scope, key: string, harness: Harness, command: string, before: boolean): Promise<CheckResult> {
   return scope.effect(key, "check", async (effect) => {
-    const allowed = await allow(effect, harness, command);
-    if ("refusal" in allowed) return { command, status: "refused", output: allowed.refusal };
+    const allowed = await allow(effect, harness, command, scope.retries);
+    if ("refusal" in allowed) return { command, before, status: "refused", output: allowed.refusal };
     effect.announce({ command });
     const { exitCode, timedOut, output, denial } = await harness.context.workspace.shell.run({
       line: command,
       placement: allowed.placement,
-      timeoutMs: limits.checkMinutes * 60_000,
+      timeoutMs: harness.goal.limits.checkMinutes * 60_000,
       signal: effect.signal,
     });
-    const notes = [timedOut && `[stopped after ${limits.checkMinutes} minutes]`, denial];
+    const notes = [timedOut && `[stopped after ${harness.goal.limits.checkMinutes} minutes]`, denial];
     const status = exitCode === 0 && !timedOut ? "passed" : "failed";
+    const obstacle = denial ?? (exitCode === 126 || exitCode === 127 ? oneLine(output, 300) : undefined);
     return {
       command,
+      before,
       status,
       exitCode,
+      obstacle,
       output: [clip(output.trim(), keptOutput), ...notes].filter(Boolean).join("\n"),
     };
   });
@@ -48,14 +55,20 @@ async function allow(
   effect: Effect,
   { goal, context }: Harness,
   line: string,
+  retries: number,
 ): Promise<{ placement: Placement } | { refusal: string }> {
   if (!goal.checks.some(({ command, trusted }) => trusted && command === line)) {
     const request = {
       summary: `check: ${oneLine(line, 100)}`,
       access: { kind: "shell", line, network: false },
     } as const;
-    // A check runs several times, and a person is asked about it once.
-    return permit(effect, context, { ...request, prepare: () => ({ preview: () => line }) }, `check.${sha256(line)}`);
+    // A check runs several times, and a person is asked about it once, and again only after a retry.
+    return permit(
+      effect,
+      context,
+      { ...request, prepare: () => ({ preview: () => line }) },
+      `check.${retries}.${sha256(line)}`,
+    );
   }
   const { posture } = context.policy;
   const hasViews = confines(await context.workspace.shell.sandbox());
@@ -65,16 +78,23 @@ async function allow(
 }
 
 /** One after another, since checks share build folders and ports. */
-export async function runChecks(scope: Scope, harness: Harness, commands: readonly string[]): Promise<CheckResult[]> {
+export async function runChecks(
+  scope: Scope,
+  harness: Harness,
+  commands: readonly string[],
+  { before }: { before: boolean },
+) {
   const results: CheckResult[] = [];
-  for (const [index, command] of commands.entries())
-    results.push(await runCheck(scope, `check.${index}`, harness, command));
+  for (const [index, command] of commands.entries()) {
+    results.push(await runCheck(scope, `check.${index}`, harness, command, before));
+  }
   return results;
 }
 
 /**
- * Runs checks so that a pass holds for the tree it names: if existing files change meanwhile, as with a formatter, they
- * run again. A file that changes on that run too is their own by-product. `known` results stand while their tree does.
+ * Runs checks so that a pass holds for the tree it names: if files change meanwhile, as with a formatter or a generator,
+ * they run again. A file that changes on that run too, or is new then, is their own by-product, such as a log.
+ * `known` results stand while their tree does.
  */
 export async function checkTree(
   scope: Scope,
@@ -88,15 +108,17 @@ export async function checkTree(
     const at = scope.child(`checks.${round}`);
     const standing = known?.tree === before.tree && known.era === before.era ? known.results : [];
     const missing = commands.filter((command) => !standing.some((result) => result.command === command));
-    const results = [...standing, ...(await runChecks(at, harness, missing))];
+    const results = [...standing, ...(await runChecks(at, harness, missing, { before: false }))];
     if (missing.length === 0) return { ...before, results };
 
     const after = await look(at, "tree", harness);
     if (results.some(({ status }) => status !== "passed")) return { ...after, results };
     const changes = await changesBetween(at, "changes", harness, before.tree, after.tree);
-    const altered = changes.filter(({ path, status }) => status !== "added" && !byProducts.has(path));
+    const altered = changes.filter(
+      ({ path, status }) => !byProducts.has(path) && (status !== "added" || alterations === 0),
+    );
     if (altered.length === 0 && after.era === before.era) return { ...after, results };
-    if (altered.length > 0 && ++alterations === limits.lapses) {
+    if (altered.length > 0 && ++alterations === harness.goal.limits.lapses) {
       const output = `Files kept changing while the checks ran, so their result proves nothing: ${namePaths(altered)}.`;
       return { ...after, results: results.map((result) => ({ ...result, status: "failed", output })) };
     }

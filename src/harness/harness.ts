@@ -10,6 +10,8 @@ export interface Goal {
   /** They must pass on the final tree. One that no person vouches for goes through the gate. */
   checks: { command: string; trusted: boolean }[];
   reviewPlan: boolean;
+  /** Replay depends on these, so a later Vera with other numbers must not change them for this run. */
+  limits: Record<keyof typeof defaultAllowances, number>;
 }
 
 /** What the harness works with in one attempt. */
@@ -22,7 +24,7 @@ export interface Harness {
   era: string;
 }
 
-export const limits = {
+export const defaultAllowances = {
   /** Times that a step goes back to its agent before the plan is blamed. */
   reworks: 3,
   replans: 3,

@@ -26,6 +26,11 @@ export interface GoalReport {
 const answersOf = ({ accepted }: Progress) =>
   paragraphs(...accepted.filter(({ isAnswer }) => isAnswer).map(({ reply }) => reply)) || undefined;
 
+const proofsOf = ({ baseline, accepted }: Progress) => [
+  ...baseline.filter(({ status }) => status === "failed").map(({ command }) => command),
+  ...accepted.flatMap(({ proofs }) => proofs),
+];
+
 /** The goal's checks and every accepted step's, on the final tree, and then a review of the goal as a whole. */
 export async function lastReview(
   scope: Scope,
@@ -33,11 +38,11 @@ export async function lastReview(
   progress: Progress,
 ): Promise<Upheld | Refuted | Failure> {
   const { goal } = harness;
-  const { accepted, firstResults } = progress;
-  const checks = new Set([
-    ...goal.checks.map(({ command }) => command),
-    ...accepted.flatMap(({ step }) => step.checks),
-  ]);
+  const { accepted, baseline } = progress;
+  const checks = new Set([...baseline.map(({ command }) => command), ...accepted.flatMap(({ step }) => step.checks)]);
+  const written = new Set(
+    accepted.flatMap(({ changes }) => changes.filter(({ unseen }) => unseen).map(({ path }) => path)),
+  );
   for (let round = 1; ; round++) {
     const result = await verify(scope.child(`last-review.${round}`), harness, {
       subject: "goal",
@@ -46,31 +51,35 @@ export async function lastReview(
       known: progress.setback ? undefined : accepted.at(-1)?.checked,
       criteria: [goalCriterion],
       answer: () => answersOf(progress),
-      prompt: (evidence) => goalReview(goal.text, progress, { ...evidence, firstResults }),
+      written: [...written, ...progress.written],
+      objection: progress.objection,
+      prompt: (evidence) => goalReview(goal.text, progress, { ...evidence, proofs: proofsOf(progress) }),
     });
+    if (result.status === "refuted") progress.objection = result.objection ?? progress.objection;
     // Replay may bring a pass from before the workspace was altered, or from another home. Eras never come back, so
     // every later attempt takes this same turn.
     if (result.status !== "upheld" || result.checked.era === harness.era) return result;
   }
 }
 
-export function goalReport({ goal }: Harness, progress: Progress, { checked, changes, ruling }: Upheld): GoalReport {
-  const { accepted, firstResults, base } = progress;
-  const proves = ({ command }: { command: string }) => firstResults.get(command)?.status === "failed";
-  const proven = accepted.map((step) => step.checked.results.some(proves));
+export function goalReport(progress: Progress, { checked, changes, ruling }: Upheld): GoalReport {
+  const { accepted, baseline, base } = progress;
+  const proofs = proofsOf(progress);
+  const goalProven = baseline.some(({ status }) => status === "failed");
+  const stepsProven = accepted.length > 0 && accepted.every((step) => step.proofs.length > 0);
   const issues = [...accepted.flatMap((step) => step.ruling.issues), ...ruling.issues];
   const last = accepted.at(-1);
   return {
     output: (last?.isAnswer ? answersOf(progress) : last?.reply) ?? "",
-    verifiedBy: goal.checks.some(proves) || proven.every(Boolean) ? "checks" : "review",
+    verifiedBy: goalProven || stepsProven ? "checks" : "review",
     changes,
     checks: checked.results.map(({ command }) => ({
       command,
-      role: proves({ command }) ? "proof" : "guard",
-      from: goal.checks.some((check) => check.command === command) ? "goal" : "plan",
+      role: proofs.includes(command) ? "proof" : "guard",
+      from: baseline.some((check) => check.command === command) ? "goal" : "plan",
     })),
-    criteria: accepted.flatMap(({ step, ruling }, at) =>
-      ruling.criteria.map((criterion) => ({ ...criterion, step: step.id, proven: proven[at] === true })),
+    criteria: accepted.flatMap(({ step, ruling, proofs }) =>
+      ruling.criteria.map((criterion) => ({ ...criterion, step: step.id, proven: proofs.length > 0 })),
     ),
     issues: [...new Map(issues.map((issue) => [issue.summary, issue])).values()],
     trees: { base, final: checked.tree },

@@ -2,10 +2,10 @@ import type { Ending } from "../journal/records.ts";
 import type { Scope } from "../journal/scope.ts";
 import { runChecks } from "./checks.ts";
 import { Flow } from "./flow.ts";
-import { type Failure, failure, type Harness, limits } from "./harness.ts";
+import { type Failure, failure, type Harness } from "./harness.ts";
 import { goalReport, lastReview } from "./last-review.ts";
 import { settlePlan } from "./planner.ts";
-import type { Progress } from "./progress.ts";
+import { accept, byCommand, type Progress } from "./progress.ts";
 import { workStep } from "./step.ts";
 import { look } from "./tree.ts";
 
@@ -29,16 +29,17 @@ export async function intake(scope: Scope, harness: Harness): Promise<Progress |
     scope,
     harness,
     harness.goal.checks.map(({ command }) => command),
+    { before: true },
   );
   const refused = results.find(({ status }) => status === "refused");
   if (refused) {
     const advice =
-      "It comes from a project config that is not trusted: run `vera trust`, or give a check with --check.";
+      "It comes from a project config that is not trusted. Resume to be asked again, or start a new run after `vera trust`.";
     return failure("rejected", `The check \`${refused.command}\` may not run. ${refused.output} ${advice}`);
   }
-  const { tree } = await look(scope, "tree", harness, { adoptIgnoreRules: true });
-  const firstResults = new Map(results.map((result) => [result.command, result]));
-  return { base: tree, firstResults, accepted: [], open: [], assumptions: [], needsPlan: true };
+  const { tree } = await look(scope, "tree", harness);
+  const nothingYet = { written: new Set<string>(), accepted: [], open: [], assumptions: [], needsPlan: true };
+  return { base: tree, baseline: results, before: byCommand(results), ...nothingYet };
 }
 
 async function pursue(scope: Scope, harness: Harness, progress: Progress, flow: Flow): Promise<Ending> {
@@ -59,7 +60,8 @@ async function pursue(scope: Scope, harness: Harness, progress: Progress, flow: 
     // If the run fails here, a retry gives the open step another go, or plans afresh when none is open.
     progress.needsPlan = progress.open.length === 0;
     if (fingerprint && seen.has(fingerprint)) return failure("stalled", `A new plan changed nothing. ${summary}`);
-    if (plans > limits.replans) return failure("limit", `The goal is not met after ${plans} plans. ${summary}`);
+    if (plans > harness.goal.limits.replans)
+      return failure("limit", `The goal is not met after ${plans} plans. ${summary}`);
     if (fingerprint) seen.add(fingerprint);
     progress.needsPlan = true;
     await flow.to("replanning", { why: summary });
@@ -71,9 +73,7 @@ async function carryOut(scope: Scope, harness: Harness, progress: Progress, flow
   while (progress.open.length > 0) {
     const outcome = await workStep(scope.child(`step.${progress.accepted.length + 1}`), harness, progress, flow);
     if (outcome.status !== "accepted") return outcome;
-    progress.accepted.push(outcome);
-    progress.open = progress.open.slice(1);
-    progress.setback = undefined;
+    accept(progress, outcome);
     await flow.to("dispatching", { step: outcome.step.id });
   }
 
@@ -83,6 +83,8 @@ async function carryOut(scope: Scope, harness: Harness, progress: Progress, flow
   if (review.status === "refuted") {
     return { ...review, status: "setback", summary: `Last review: ${review.summary}` } as const;
   }
-  const result = goalReport(harness, progress, review);
-  return { status: "completed", reason: result.changes.length === 0 ? "no_change" : undefined, result } as const;
+  const result = goalReport(progress, review);
+  // A check that has turned from failing to passing shows a change, even where no snapshot does.
+  const unchanged = result.changes.length === 0 && result.checks.every(({ role }) => role === "guard");
+  return { status: "completed", reason: unchanged ? "no_change" : undefined, result } as const;
 }

@@ -2,9 +2,8 @@ import { Conversation } from "../agent/conversation.ts";
 import { runTurn, type Turn } from "../agent/loop.ts";
 import type { Scope } from "../journal/scope.ts";
 import { planQuestion } from "./approval.ts";
-import type { CheckResult } from "./checks.ts";
 import { critique } from "./critique.ts";
-import { type Failure, failure, type Harness, limits } from "./harness.ts";
+import { type Failure, failure, type Harness } from "./harness.ts";
 import { readJsonReply } from "./json-reply.ts";
 import { carryCriteria, type ExecutionPlan, inOrder, planSchema } from "./plan.ts";
 import { acceptedTree, type Progress } from "./progress.ts";
@@ -15,16 +14,13 @@ import { findingsOf } from "./verdict.ts";
 
 const listedFiles = 200;
 
-const goalResults = ({ goal }: Harness, { firstResults }: Progress) =>
-  goal.checks.map(({ command }) => firstResults.get(command) as CheckResult);
-
 /** The Planner's first message: the goal, what its checks say, the files, and for a replan what went wrong. */
 async function openingRequest(harness: Harness, progress: Progress): Promise<string> {
   const { snapshots, goal } = harness;
   const tree = progress.setback ? await snapshots.take() : progress.base;
   const files = await snapshots.files(tree, listedFiles);
   const unaccepted = progress.setback ? namePaths(await snapshots.changes(acceptedTree(progress), tree)) : "";
-  return planRequest(goal.text, goalResults(harness, progress), progress, { files, unaccepted });
+  return planRequest(goal.text, progress.baseline, progress, { files, unaccepted });
 }
 
 /** Gets a well-formed plan from the Planner, with its steps in order and the open criteria carried into it. */
@@ -38,13 +34,13 @@ export async function draftPlan(
   const schema = planSchema(progress.setback && progress.accepted.map(({ step }) => step.id));
   const output = {
     schema,
-    retries: limits.outputRetries,
+    retries: harness.goal.limits.outputRetries,
     read: (text: string) => readJsonReply(text, { whole: false }),
   };
   const turn = await runTurn(scope.child("planner"), harness.context, conversation, {
     prompt,
     output,
-    maxModelCalls: limits.readerCalls,
+    maxModelCalls: harness.goal.limits.readerCalls,
   });
   if (turn.outcome !== "completed") {
     return failure("limit", `The Planner gave no usable plan. ${turn.outcome === "failed" ? turn.error.message : ""}`);
@@ -65,12 +61,12 @@ export async function settlePlan(scope: Scope, harness: Harness, progress: Progr
     const plan = await draftPlan(at, harness, progress, conversation, request);
     if ("status" in plan) return plan;
 
-    const review = planReview(harness.goal.text, plan, goalResults(harness, progress), progress);
+    const review = planReview(harness.goal.text, plan, progress.baseline, progress);
     const ruling = await critique(at, harness, "plan", [planCriterion], review);
     if ("status" in ruling) return ruling;
     if (ruling.decision !== "accept") {
       const findings = findingsOf(ruling);
-      if (++turnedDown > limits.planRevisions) {
+      if (++turnedDown > harness.goal.limits.planRevisions) {
         return failure(
           "limit",
           `The Challenger turned down ${turnedDown} plans. Of the last it said: ${findings.join(" ")}`,

@@ -12,6 +12,8 @@ export interface AcceptedStep {
   changes: FileChange[];
   checked: Checked;
   ruling: Ruling;
+  /** Its checks that failed just before it. Only those prove anything by passing. */
+  proofs: string[];
 }
 
 /** Why a plan has to be thought through again. */
@@ -24,12 +26,23 @@ export interface Setback {
   fingerprint?: string | undefined;
 }
 
+export interface Objection {
+  tree: string;
+  findings: string[];
+}
+
 /** What a run knows so far. It is rebuilt on replay, and outlives replans and retries. */
 export interface Progress {
   /** The tree that work began on. */
   base: string;
-  /** Each check's first result. Only one that failed at first proves anything by passing. */
-  firstResults: Map<string, CheckResult>;
+  /** The goal's checks, on that tree. */
+  baseline: CheckResult[];
+  /** What is known of checks from before the work that is now open, by command. */
+  before: Map<string, CheckResult>;
+  /** The files that the tools have written in that work. */
+  written: Set<string>;
+  /** The Challenger's latest refusal, for the next Challenger to answer. */
+  objection?: Objection | undefined;
   accepted: AcceptedStep[];
   /** The steps of the plan that are not accepted yet. */
   open: Step[];
@@ -40,3 +53,15 @@ export interface Progress {
 
 /** The tree of the last accepted step. All changes since then are still to be reviewed. */
 export const acceptedTree = ({ accepted, base }: Progress): string => accepted.at(-1)?.checked.tree ?? base;
+
+export const byCommand = (results: readonly CheckResult[]): Map<string, CheckResult> =>
+  new Map(results.map((result) => [result.command, result]));
+
+/** Moves the first open step to the accepted ones. */
+export function accept(progress: Progress, step: AcceptedStep): void {
+  progress.accepted.push(step);
+  progress.open = progress.open.slice(1);
+  progress.before = byCommand(step.checked.results);
+  progress.written = new Set();
+  progress.setback = progress.objection = undefined;
+}

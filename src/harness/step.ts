@@ -3,7 +3,7 @@ import { runTurn } from "../agent/loop.ts";
 import type { Scope } from "../journal/scope.ts";
 import { runChecks } from "./checks.ts";
 import type { Flow } from "./flow.ts";
-import { type Failure, failure, type Harness, limits } from "./harness.ts";
+import { type Failure, failure, type Harness } from "./harness.ts";
 import type { Step } from "./plan.ts";
 import { type AcceptedStep, acceptedTree, type Progress, type Setback } from "./progress.ts";
 import { stepReview } from "./prompts/challenger.ts";
@@ -26,12 +26,16 @@ export async function workStep(scope: Scope, harness: Harness, progress: Progres
     ({ status: "setback", summary: `Step ${step.id}: ${summary}`, detail, fingerprint }) as const;
 
   await flow.to("executing", { step: step.id });
-  const untried = checks.filter((command) => !progress.firstResults.has(command));
-  const before = await runChecks(scope.child("before"), harness, untried);
-  const refused = before.filter(({ status }) => status === "refused");
-  for (const result of before) if (result.status !== "refused") progress.firstResults.set(result.command, result);
+  const untried = checks.filter((command) => !progress.before.has(command));
+  const results = await runChecks(scope.child("before"), harness, untried, { before: true });
+  const refused = results.filter(({ status }) => status === "refused");
+  for (const result of results) if (result.status !== "refused") progress.before.set(result.command, result);
   if (refused.length > 0) return setback("One of its checks may not run.", describeChecks(refused));
   if (untried.length > 0) await look(scope, "tree", harness);
+  const passedAtFirst = progress.baseline.filter(({ status }) => status === "passed").map(({ command }) => command);
+  const proofs = checks.filter(
+    (command) => progress.before.get(command)?.status === "failed" && !passedAtFirst.includes(command),
+  );
 
   const conversation = new Conversation(harness.agents.worker);
   let prompt = stepBrief(goal.text, step, checks, progress);
@@ -40,10 +44,13 @@ export async function workStep(scope: Scope, harness: Harness, progress: Progres
     const at = scope.child(`round.${round}`);
     const turn = await runTurn(at.child("worker"), context, conversation, {
       prompt,
-      maxModelCalls: limits.workerCalls,
+      maxModelCalls: harness.goal.limits.workerCalls,
       stopTool: reportBlocked.name,
-      // With the tree on record, a resumed run can tell what others changed while it was stopped.
-      afterChanges: (scope, key) => look(scope, key, harness),
+      afterChanges(scope, key, outcomes) {
+        for (const { details } of outcomes) if (details?.wrote) progress.written.add(details.wrote);
+        // With the tree on record, a resumed run can tell what others changed while it was stopped.
+        return look(scope, key, harness);
+      },
     });
     if (turn.outcome === "stopped") return failure("blocked", (turn.call.input as { reason: string }).reason);
     if (turn.outcome === "failed") return setback("Its agent did not finish.", turn.error.message);
@@ -57,20 +64,18 @@ export async function workStep(scope: Scope, harness: Harness, progress: Progres
       checks,
       criteria: step.criteria,
       answer: (changes) => (isAnswer(changes) ? turn.reply : undefined),
-      prompt: (evidence) =>
-        stepReview(
-          goal.text,
-          { ...progress, open: [step, ...later] },
-          { ...evidence, firstResults: progress.firstResults },
-        ),
+      written: [...progress.written],
+      objection: progress.objection,
+      prompt: (evidence) => stepReview(goal.text, { ...progress, open: [step, ...later] }, { ...evidence, proofs }),
     });
     if (result.status === "failed") return result;
     if (result.status === "upheld") {
-      return { ...result, status: "accepted", step, reply: turn.reply, isAnswer: isAnswer(result.changes) };
+      return { ...result, status: "accepted", step, proofs, reply: turn.reply, isAnswer: isAnswer(result.changes) };
     }
 
+    progress.objection = result.objection ?? progress.objection;
     const { next, summary, detail, fingerprint } = result;
-    if (next === "replan" || round > limits.reworks || fingerprint === lastFingerprint)
+    if (next === "replan" || round > harness.goal.limits.reworks || fingerprint === lastFingerprint)
       return setback(summary, detail, fingerprint);
     await flow.to("executing", { step: step.id, why: summary });
     prompt = reworkRequest(summary, detail);

@@ -8,17 +8,24 @@ export interface Look {
   era: string;
 }
 
-export function look(
-  scope: Scope,
-  key: string,
-  { snapshots, era }: Harness,
-  options?: { adoptIgnoreRules: boolean },
-): Promise<Look> {
-  return scope.effect(key, "tree", async () => ({ tree: await snapshots.take(options), era }));
+export function look(scope: Scope, key: string, { snapshots, era }: Harness): Promise<Look> {
+  return scope.effect(key, "tree", async () => ({ tree: await snapshots.take(), era }));
 }
 
 export async function changesBetween(scope: Scope, key: string, { snapshots }: Harness, from: string, to: string) {
   return from === to ? [] : scope.effect<FileChange[]>(key, "changes", () => snapshots.changes(from, to));
+}
+
+/** Changes that the tools made and no diff shows. */
+export async function unseenChanges(
+  scope: Scope,
+  { snapshots }: Harness,
+  tree: string,
+  written: readonly string[],
+): Promise<FileChange[]> {
+  const paths =
+    written.length > 0 ? await scope.effect("unseen", "paths", () => snapshots.leavesOut(tree, written)) : [];
+  return paths.map((path) => ({ path, status: "modified", lines: null, unseen: true }));
 }
 
 /** A few paths, and how many more there are. */

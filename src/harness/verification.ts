@@ -3,12 +3,12 @@ import type { Scope } from "../journal/scope.ts";
 import type { FileChange } from "../workspace/types.ts";
 import { type Checked, checkTree } from "./checks.ts";
 import { critique } from "./critique.ts";
-import { type Failure, failure, type Harness, limits } from "./harness.ts";
+import { type Failure, failure, type Harness } from "./harness.ts";
 import type { Criterion } from "./plan.ts";
-import type { Setback } from "./progress.ts";
+import type { Objection, Setback } from "./progress.ts";
 import type { Evidence } from "./prompts/challenger.ts";
 import { bullets, describeChecks } from "./prompts/sections.ts";
-import { changesBetween, look, namePaths } from "./tree.ts";
+import { changesBetween, look, namePaths, unseenChanges } from "./tree.ts";
 import { findingsOf, type Ruling } from "./verdict.ts";
 
 /** A claim that some work is done. */
@@ -19,6 +19,9 @@ export interface Claim {
   checks: readonly string[];
   known?: Checked | undefined;
   criteria: readonly Criterion[];
+  /** The files that the tools wrote, of which the snapshots may miss some. */
+  written?: readonly string[];
+  objection?: Objection | undefined;
   /** The written deliverable, if there is one. */
   answer(changes: readonly FileChange[]): string | undefined;
   prompt(evidence: Evidence): string;
@@ -37,6 +40,7 @@ export interface Refuted extends Setback {
   checked: Checked;
   /** Absent when a check failed, since no Challenger is asked then. */
   ruling?: Ruling;
+  objection?: Objection;
 }
 
 /** In characters: about a third of the context window at most. The Challenger reads the files for what is left out. */
@@ -58,23 +62,30 @@ export async function verify(scope: Scope, harness: Harness, claim: Claim): Prom
     }
 
     const from = claim.from ?? checked.tree;
-    const changes = await changesBetween(at, "changes", harness, from, checked.tree);
+    const seen = await changesBetween(at, "changes", harness, from, checked.tree);
+    const unseen = await unseenChanges(at, harness, checked.tree, claim.written ?? []);
+    const changes = [...seen, ...unseen];
     const answer = claim.answer(changes);
+    const earlier = claim.objection && {
+      ...claim.objection,
+      sameFiles: claim.objection.tree === checked.tree && unseen.length === 0,
+    };
     const ruling = await critique(at, harness, claim.subject, claim.criteria, async () => {
-      const diff = changes.length > 0 ? await harness.snapshots.diff(from, checked.tree, longestDiff(harness)) : "";
-      return claim.prompt({ diff, answer, checks: checked.results });
+      const diff = seen.length > 0 ? await harness.snapshots.diff(from, checked.tree, longestDiff(harness)) : "";
+      return claim.prompt({ diff, unseen: namePaths(unseen, 30), answer, earlier, checks: checked.results });
     });
     if ("status" in ruling) return ruling;
 
     const now = await look(at, "tree-after-review", harness);
     if (now.tree === checked.tree) {
-      return ruling.decision === "accept"
-        ? { status: "upheld", checked, ruling, changes }
-        : refutedBy(ruling, checked, answer);
+      if (ruling.decision !== "accept") return refutedBy(ruling, checked, answer);
+      // Two reviews of the same files disagree, and the person should know.
+      const overruled = earlier?.sameFiles && answer === undefined ? earlier.findings.map(asOverruled) : [];
+      return { status: "upheld", checked, changes, ruling: { ...ruling, issues: [...ruling.issues, ...overruled] } };
     }
-    if (round === limits.lapses) {
+    if (round === harness.goal.limits.lapses) {
       const moving = namePaths(await changesBetween(at, "changes-during-review", harness, checked.tree, now.tree));
-      const advice = "Stop whatever writes there, or list those files in .gitignore, and resume.";
+      const advice = "Stop whatever writes there and resume, or list those files in .gitignore and start a new run.";
       return failure(
         "limit",
         `No verdict can stand while the workspace keeps changing during review: ${moving}. ${advice}`,
@@ -83,12 +94,19 @@ export async function verify(scope: Scope, harness: Harness, claim: Claim): Prom
   }
 }
 
+const asOverruled = (finding: string) =>
+  ({
+    severity: "major",
+    summary: `An earlier review of the same files was overruled. It said: ${finding}`,
+    evidence: "",
+  }) as const;
+
 function refutedBy(ruling: Ruling, checked: Checked, answer: string | undefined): Refuted {
   const unmet = ruling.criteria.filter(({ met }) => !met).map(({ id }) => id);
-  const critical = ruling.issues.filter(({ severity }) => severity === "critical").length;
+  const critical = ruling.issues.filter(({ severity }) => severity === "critical");
   const reasons = [
     unmet.length > 0 && `found ${unmet.join(", ")} not met`,
-    critical > 0 && `raised ${plural(critical, "critical issue")}`,
+    critical.length > 0 && `raised ${plural(critical.length, "critical issue")}`,
     ruling.decision === "replan" && "was not sure of its verdict",
   ].filter((reason) => reason !== false);
   return {
@@ -98,6 +116,7 @@ function refutedBy(ruling: Ruling, checked: Checked, answer: string | undefined)
     ruling,
     summary: `The reviewer ${reasons.join(" and ")}.`,
     detail: bullets(findingsOf(ruling)),
+    objection: { tree: checked.tree, findings: findingsOf({ ...ruling, issues: critical }) },
     // A model words the same finding differently each time, so only its shape is compared.
     fingerprint: fingerprintOf(checked.tree, [...reasons, answer ?? ""]),
   };

@@ -22,6 +22,7 @@ export interface AttemptOptions {
 const maxCrashes = 5;
 /** How long an action that ignores its abort signal may hold up the end of an attempt. */
 const graceMs = 5000;
+const tickMs = 5000;
 const longestTimerMs = 2 ** 31 - 1;
 const forever = <T = never>() => new Promise<T>(() => {});
 
@@ -39,6 +40,7 @@ class Attempt implements Engine {
   readonly #options: AttemptOptions;
   readonly #waits: Waits;
   readonly #delivery = new Delivery(() => this.#guard(() => this.#onIdle()));
+  /** The results that the program has yet to ask for. */
   readonly #recorded = new Map<string, { position: number; record: RecordOf<"end"> }>();
   readonly #keys = new Set<string>();
   readonly #stopping = new AbortController();
@@ -84,7 +86,9 @@ class Attempt implements Engine {
         (error) => this.#crash(error),
       );
 
+    const ticker = setInterval(() => this.#guard(() => this.#tick()), tickMs).unref();
     const { stop, error } = await halted;
+    clearInterval(ticker);
     signal?.removeEventListener("abort", interrupt);
     await this.#drain();
     this.#closed = true;
@@ -103,10 +107,10 @@ class Attempt implements Engine {
     if (this.#keys.has(key)) throw new UsageError("duplicate_key", `Two effects of one run have the key "${key}".`);
     this.#keys.add(key);
     const recorded = this.#recorded.get(key);
+    this.#recorded.delete(key);
     if (recorded?.record.kind === kind) return this.#delivery.add(recorded.position, recorded.record.value as T);
     if (recorded) {
-      const message = `The journal has a "${recorded.record.kind}" effect at "${key}", where the program now has a "${kind}".`;
-      this.#crash(new UsageError("journal_mismatch", message));
+      this.#mismatch(`a "${recorded.record.kind}" effect at "${key}", where the program now has a "${kind}"`);
       return forever();
     }
     const held = this.#held;
@@ -158,8 +162,9 @@ class Attempt implements Engine {
         return answer instanceof Promise ? this.#standBy(answer) : answer;
       },
       sleep: (ms) => journal.clock.sleep(ms, this.#pausing.signal).catch(() => this.#standBy(forever())),
-      pause: (reason, summary) => {
-        if (this.#onHalt) this.#waits.record(key, { type: "pause", reason, summary });
+      rejection: (sharedKey = key) => journal.history.rejectionOf(sharedKey),
+      pause: (why) => {
+        if (this.#onHalt) this.#waits.record(key, { ...why, type: "pause" });
         return this.#standBy(forever());
       },
       fail: (message) => {
@@ -174,6 +179,7 @@ class Attempt implements Engine {
     this.#setActive(-1);
     const value = await outside;
     this.#setActive(+1);
+    this.#enforceTimeLimit();
     return value;
   }
 
@@ -195,7 +201,12 @@ class Attempt implements Engine {
     if (!timeLimit || !this.#onHalt) return;
     const left = timeLimit.ms - this.#journal.stopwatch.ms;
     if (left <= 0) {
-      this.#waits.record("time-limit", { type: "pause", reason: "budget", summary: timeLimit.summary });
+      this.#waits.record("time-limit", {
+        type: "pause",
+        reason: "budget",
+        limit: "minutes",
+        summary: timeLimit.summary,
+      });
       this.#halt({ status: "paused", reason: "budget", message: timeLimit.summary });
       return;
     }
@@ -206,8 +217,18 @@ class Attempt implements Engine {
     this.#timer ??= setTimeout(check, Math.min(left, longestTimerMs));
   }
 
+  #tick(): void {
+    if (this.#journal.stopwatch.ms - this.#journal.history.ran >= tickMs / 2) this.#journal.append({ type: "tick" });
+  }
+
   #onIdle(): void {
     const held = this.#held;
+    const [skipped] = this.#recorded.keys();
+    if (skipped !== undefined) {
+      // Going on would do finished work again under other keys.
+      if (held?.length) this.#mismatch(`an effect at "${skipped}", which the program no longer reaches`);
+      return;
+    }
     this.#held = undefined;
     for (const start of held ?? []) start();
     if (held?.length || this.#active > 0 || this.#waits.asking) return;
@@ -235,6 +256,11 @@ class Attempt implements Engine {
     } catch (error) {
       this.#crash(error);
     }
+  }
+
+  #mismatch(what: string): void {
+    const advice = "Resume the run with the version of the program that started it.";
+    this.#crash(new UsageError("journal_mismatch", `The journal has ${what}. ${advice}`));
   }
 
   #crash(error: unknown): void {

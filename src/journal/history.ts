@@ -2,8 +2,8 @@ import type { Answer, AnswerEntry, JournalRecord, RecordOf, StartEntry, Wait } f
 
 type Seal = (text: string) => string;
 
-export const startText = ({ version, runId, kind, host, input }: Omit<StartEntry, "seal" | "type">): string =>
-  JSON.stringify(["start", version, runId, kind, host, input]);
+export const startText = ({ version, runId, kind, title, host, input }: Omit<StartEntry, "seal" | "type">): string =>
+  JSON.stringify(["start", version, runId, kind, title, host, input]);
 
 export const adoptText = (start: StartEntry, id: string): string => JSON.stringify(["adopt", id, startText(start)]);
 
@@ -29,6 +29,8 @@ export class History {
   attempt = 1;
   retries = 0;
   ran = 0;
+  /** The key under which each question, by its hash, was ever put. */
+  readonly asked = new Map<string, string>();
   readonly #answers = new Map<string, AnswerEntry>();
   readonly #adoptions: RecordOf<"adopt">[] = [];
   readonly #seal: Seal;
@@ -52,6 +54,7 @@ export class History {
         break;
       case "wait":
         this.waits.set(record.key, record.wait);
+        this.asked.set(record.wait.hash, record.key);
         break;
       case "answer":
         this.#answers.set(record.hash, record);
@@ -93,6 +96,15 @@ export class History {
   /** Whether this user gave the answer. */
   isGenuine(answer: AnswerEntry): boolean {
     return answer.seal === this.#seal(answerText(this.start.runId, answer));
+  }
+
+  /** A person's "no" to any question under this key. */
+  rejectionOf(key: string): Answer | undefined {
+    for (const { hash, approved } of this.#answers.values()) {
+      const answer = !approved && this.asked.get(hash) === key && this.answerTo(hash);
+      if (answer) return answer;
+    }
+    return undefined;
   }
 
   answerTo(hash: string): Answer | undefined {

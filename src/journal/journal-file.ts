@@ -12,7 +12,8 @@ export const blobPath = (journalFile: string, hash: string): string =>
 
 /** The fields without which a record of each type is damaged. */
 const required: Record<JournalRecord["type"], string[]> = {
-  start: ["version", "runId", "kind", "host", "seal"],
+  start: ["version", "runId", "kind", "title", "host", "seal"],
+  tick: [],
   resume: [],
   retry: [],
   adopt: ["id", "seal"],

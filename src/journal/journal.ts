@@ -6,13 +6,14 @@ import type { Store, Writer } from "./store.ts";
 
 export interface NewRun {
   kind: string;
+  title?: string;
   host: string;
   input: unknown;
   runId?: string;
 }
 
 /** Ids sort by the second they were made in, and their ends are enough to tell them apart. */
-function newRunId(now: number): string {
+export function newRunId(now: number): string {
   const stamp = new Date(now).toISOString().replace(/\D/g, "");
   return `${stamp.slice(0, 8)}-${stamp.slice(8, 14)}-${randomBytes(3).toString("hex")}`;
 }
@@ -55,7 +56,7 @@ export class Journal {
 
   static async create(store: Store, run: NewRun, clock = systemClock): Promise<Journal> {
     const at = clock.now();
-    const pinned = { ...run, version: formatVersion, runId: run.runId ?? newRunId(at) };
+    const pinned = { title: run.kind, ...run, version: formatVersion, runId: run.runId ?? newRunId(at) };
     const start = JSON.parse(
       JSON.stringify({ type: "start", ...pinned, seal: store.seal(startText(pinned)), at, ran: 0 }),
     );

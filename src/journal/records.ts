@@ -9,6 +9,8 @@ export interface Question {
   detail?: string;
   /** For an approval, why it is asked. For a pause, its stable code. */
   reason?: string;
+  /** For a pause, the limit that would have to be raised. */
+  limit?: string;
 }
 
 export interface Wait extends Question {
@@ -43,6 +45,8 @@ export interface StartEntry {
   version: number;
   runId: string;
   kind: string;
+  /** What a list of runs shows, such as the goal. */
+  title: string;
   /** The program that can resume this run, such as `cli`. */
   host: string;
   /** The pinned definition and inputs. */
@@ -62,6 +66,8 @@ export type Entry =
   | { type: "resume"; data?: unknown }
   /** The failure that the program returned is to be tried again. */
   | { type: "retry" }
+  /** Notes the running time during a long action, so that a kill loses little of it. */
+  | { type: "tick" }
   /** A person trusts this run, which another home started. */
   | { type: "adopt"; id: string; seal: string }
   | { type: "begin"; key: string; kind: string; intent?: unknown }

@@ -32,10 +32,12 @@ export interface Effect {
   mark(data: unknown): void;
   /** Asks for approval. Effects that ask the same question under one `key` share one answer. */
   ask(question: Omit<Question, "type">, key?: string): Promise<Answer>;
+  /** The "no" that a person has given under `key`, whatever the question was. */
+  rejection(key?: string): Answer | undefined;
   /** Waits without holding up a pause. */
   sleep(ms: number): Promise<void>;
   /** Parks the run once its other branches are idle. Resuming runs this action again. */
-  pause(reason: string, summary: string): Promise<never>;
+  pause(why: Omit<Question, "type">): Promise<never>;
   /** Ends the attempt as failed. Resuming runs this action again. */
   fail(message: string): Promise<never>;
 }

@@ -16,8 +16,6 @@ export class Waits {
   readonly #journal: Journal;
   readonly #asker: Asker | undefined;
   readonly #open = new Map<string, Open>();
-  /** Answers that came before their question was asked again. */
-  readonly #early = new Map<string, AnswerEntry>();
   readonly #onAsked: (error?: unknown) => void;
 
   /** `onAsked` is called each time the asker has returned or failed. */
@@ -40,19 +38,17 @@ export class Waits {
   ask(key: string, question: Question): Answer | Promise<Answer> {
     const { hash } = waitFor(key, question);
     const { history } = this.#journal;
-    const early = this.#early.get(hash);
-    if (early && !history.answerTo(hash)) this.#journal.append(early);
     return history.answerTo(hash) ?? this.#open.get(hash)?.answered ?? this.#put(this.record(key, question));
   }
 
   receive(answer: AnswerEntry): void {
-    if (!this.#journal.history.isGenuine(answer)) return;
-    const open = this.#open.get(answer.hash);
-    if (!open) return void this.#early.set(answer.hash, answer);
+    const { history } = this.#journal;
+    if (!history.isGenuine(answer) || !history.asked.has(answer.hash) || history.answerTo(answer.hash)) return;
     this.#journal.append(answer);
+    const open = this.#open.get(answer.hash);
     this.#open.delete(answer.hash);
-    open.asking?.abort();
-    open.resolve({ approved: answer.approved, reason: answer.reason });
+    open?.asking?.abort();
+    open?.resolve({ approved: answer.approved, reason: answer.reason });
   }
 
   /** Takes every question off the screen. They stay open in the journal. */
@@ -86,7 +82,7 @@ export class Waits {
   }
 }
 
-function waitFor(key: string, { type, summary, detail, reason }: Question): Wait {
+function waitFor(key: string, { type, summary, detail, reason, limit }: Question): Wait {
   const hash = sha256(JSON.stringify([key, type, summary, detail, reason]));
-  return { id: hash.slice(0, 8), hash, type, summary, detail, reason };
+  return { id: hash.slice(0, 8), hash, type, summary, detail, reason, limit };
 }

@@ -30,16 +30,21 @@ async function examine(name: string, observe: () => Observation | Promise<Observ
   }
 }
 
-/** Looks at everything that a run needs. It calls no model, and writes nothing. A config that cannot be read rejects. */
+/** Looks at everything that a run needs. It calls no model, and writes nothing. */
 export async function diagnose(options: RuntimeOptions & { cwd: string; env: NodeJS.ProcessEnv }): Promise<Finding[]> {
-  const setup = await setUp(options);
-  const { files, warnings, config, untrusted } = setup;
-  const checks = [...config.checks, ...(untrusted?.checks ?? [])];
-  return Promise.all([
+  const machine = [
     examine("runtime", () => (process.versions.bun ? `Bun ${process.versions.bun}` : `Node ${process.versions.node}`)),
     examine("git", () => gitVersion(options.env)),
     examine("workspace", () => writable(options.cwd)),
     examine("home", () => writable(veraHome(options.env))),
+  ];
+  const setup = await setUp(options).catch((error) => messageOf(error));
+  if (typeof setup === "string")
+    return Promise.all([...machine, { name: "config", level: "problem", detail: setup } as const]);
+  const { files, warnings, config, untrusted } = setup;
+  const checks = [...config.checks, ...(untrusted?.checks ?? [])];
+  return Promise.all([
+    ...machine,
     examine("config", () =>
       warnings[0] ? { warning: warnings.join("\n") } : files.join(", ") || "none; the defaults apply",
     ),

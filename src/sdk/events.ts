@@ -46,9 +46,10 @@ export type RunEvent =
   | ({ type: "model_error" } & FailedTry)
   | { type: "tool_call"; summary: string }
   | ({ type: "tool_result" } & ToolOutcome)
+  /** The attempt ended during this call. */
+  | { type: "tool_cut_off"; summary: string }
   | { type: "check_start"; command: string }
-  /** `before` marks a run of the check ahead of the work that it is to judge. */
-  | ({ type: "check"; before: boolean } & CheckResult)
+  | ({ type: "check" } & CheckResult)
   | ({ type: "ruling" } & RecordedRuling)
   | { type: "wait"; wait: Wait }
   | ({ type: "answer"; waitId: string } & Answer)
@@ -63,7 +64,7 @@ export function eventOf(record: JournalRecord): RunEvent | undefined {
     case "mark":
       return record.kind === "model" ? { type: "model_error", ...(record.data as FailedTry) } : undefined;
     case "end":
-      return endEvent(record.kind, record.key, record.value);
+      return endEvent(record.kind, record.value);
     case "wait":
       return { type: "wait", wait: record.wait };
     case "answer":
@@ -87,10 +88,9 @@ function startEvent(kind: string, intent: unknown): RunEvent | undefined {
   return { type: "model_call", agent, model };
 }
 
-function endEvent(kind: string, key: string, value: unknown): RunEvent | undefined {
+function endEvent(kind: string, value: unknown): RunEvent | undefined {
   if (kind === "tool") return { type: "tool_result", ...(value as ToolOutcome) };
-  if (kind === "check")
-    return { type: "check", before: /\/(intake|before)\/[^/]+$/.test(key), ...(value as CheckResult) };
+  if (kind === "check") return { type: "check", ...(value as CheckResult) };
   if (kind === "plan") return { type: "plan", plan: value as ExecutionPlan };
   if (kind === "ruling") return { type: "ruling", ...(value as RecordedRuling) };
   const outcome = value as ModelOutcome;

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { UsageError } from "../base/errors.ts";
 import type { ConfigFile } from "../catalog/config-schema.ts";
 import { detectChecks } from "../catalog/detect-checks.ts";
 import { pendingTrust, projectConfigPath, trustConfig } from "../catalog/trust.ts";
@@ -15,18 +16,23 @@ export async function initProject(
 ): Promise<{ file: string; settings?: ConfigFile }> {
   const { cwd, env, model, posture, sandbox } = options;
   const file = projectConfigPath(cwd);
-  if (existsSync(file)) return { file };
-  const checks = given ?? (await detectChecks(cwd));
-  // Refuses what would make the file invalid.
-  await setUp(options, checks);
   const budget = defined(options.budget);
-  const settings: ConfigFile = defined({
-    checks,
+  const chosen = defined({
+    checks: given,
     model,
     posture,
     sandbox,
     budget: Object.keys(budget).length > 0 ? budget : undefined,
   });
+  if (existsSync(file)) {
+    const keys = Object.keys(chosen);
+    if (keys.length === 0) return { file };
+    throw new UsageError("config_exists", `${file} exists already. Set ${keys.join(" and ")} there yourself.`);
+  }
+  const checks = given ?? (await detectChecks(cwd));
+  // Refuses what would make the file invalid.
+  await setUp(options, checks);
+  const settings: ConfigFile = { checks, ...chosen };
   await mkdir(dirname(file), { recursive: true });
   await writeOnce(file, `${JSON.stringify(settings, null, 2)}\n`);
   const pending = await pendingTrust(cwd, env);

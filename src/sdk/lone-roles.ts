@@ -16,7 +16,7 @@ import { verify } from "../harness/verification.ts";
 import type { Scope } from "../journal/scope.ts";
 import { openSnapshots } from "../workspace/snapshots.ts";
 import { prepareStart } from "./preparation.ts";
-import type { RuntimeOptions } from "./setup.ts";
+import { type RuntimeOptions, requireKnown, runtimeOptions } from "./setup.ts";
 
 /** The Planner and the Challenger on their own. No run is stored, and where there is no result these reject. */
 
@@ -86,7 +86,8 @@ async function alone<T extends object>(
   options: RoleOptions,
   program: (scope: Scope, harness: Harness) => Promise<T | Failure>,
 ): Promise<T> {
-  const { input, prepared } = await prepareStart(options, goal, options);
+  requireKnown(options, [...runtimeOptions, "checks", "signal"]);
+  const { input, prepared } = await prepareStart("alone", options, goal, options);
   const { workspace, agents, permissions: policy, limits: budget } = prepared;
   const folder = await mkdtemp(join(tmpdir(), "vera-snapshots-"));
   try {

@@ -26,14 +26,15 @@ export const chosen = (base: Permissions, { posture, sandbox }: Choices): Permis
 
 /**
  * The stricter of what a run started with and what holds now. A choice made at the start goes on overriding the config,
- * so that the id is enough to resume, until that part of the config is changed.
+ * so that the id is enough to resume, until that part of the config is changed. `withheld` names the
+ * settings that are wider today than the run may be.
  */
 export function onResume(
   pinned: Permissions,
   configuredThen: Permissions | undefined,
   configured: Permissions,
   choices: Choices,
-): { permissions: Permissions; narrowed: boolean } {
+): { permissions: Permissions; withheld: string[] } {
   const unchanged = (key: keyof Choices) => isDeepStrictEqual(configuredThen?.[key], configured[key]);
   const current = chosen(
     {
@@ -49,7 +50,8 @@ export function onResume(
     deny: [...new Set([...pinned.deny, ...current.deny])],
     sandbox: tighter(pinned.sandbox, current.sandbox),
   };
-  return { permissions, narrowed: !isDeepStrictEqual(current, pinned) };
+  const keys = ["posture", "sandbox", "allow", "deny"] as const;
+  return { permissions, withheld: keys.filter((key) => !isDeepStrictEqual(permissions[key], current[key])) };
 }
 
 const both = (a: readonly string[], b: readonly string[]) => a.filter((item) => b.includes(item));

@@ -1,5 +1,6 @@
 import type { Notice } from "../agent/agent.ts";
 import type { Limits } from "../agent/budget.ts";
+import type { Posture } from "../agent/policy.ts";
 import type { Goal } from "../harness/harness.ts";
 import type { Look } from "../harness/tree.ts";
 import type { JournalRecord, RecordOf } from "../journal/records.ts";
@@ -11,7 +12,9 @@ export interface Remembered {
   model?: string | undefined;
   configFile?: string | undefined;
   unattended?: boolean | undefined;
-  /** Only the limits that somebody set. */
+  /** One that was chosen on a resume. It narrows the run until another is chosen. */
+  posture?: Posture | undefined;
+  /** The limits that were chosen over the config's. */
   budget: Partial<Limits>;
   /** Files in the workspace that an attempt's own output went to. They are no part of the work. */
   logs: string[];
@@ -61,12 +64,13 @@ export function recall(records: readonly JournalRecord[]) {
 }
 
 export const remember = (
-  { model, configFile, unattended, budget, logs }: Remembered,
+  { model, configFile, unattended, posture, budget, logs }: Remembered,
   later: Remembered,
 ): Remembered => ({
   model,
   configFile,
   unattended,
+  posture,
   ...defined(later),
   budget: { ...budget, ...defined(later.budget) },
   logs: [...new Set([...logs, ...later.logs])],

@@ -3,10 +3,10 @@ import { relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { requirePrices } from "../agent/budget.ts";
 import { StorageError, UsageError } from "../base/errors.ts";
-import type { Goal, Role } from "../harness/harness.ts";
+import { defaultAllowances, type Goal, type Role } from "../harness/harness.ts";
 import { castRoles } from "../harness/roles.ts";
 import { namePaths } from "../harness/tree.ts";
-import type { JournalRecord } from "../journal/records.ts";
+import type { JournalRecord, RecordOf } from "../journal/records.ts";
 import type { Route } from "../models/types.ts";
 import { confines } from "../workspace/confinement.ts";
 import { existing, linkTarget, within } from "../workspace/paths.ts";
@@ -25,6 +25,7 @@ export type Prepared = Awaited<ReturnType<typeof prepare>> & { resumption?: Resu
 const longestGoal = 200_000;
 
 export async function prepareStart(
+  runId: string,
   options: Options,
   text: string,
   { checks, reviewPlan = false }: { checks?: readonly string[] | undefined; reviewPlan?: boolean | undefined },
@@ -39,10 +40,10 @@ export async function prepareStart(
   }
   const setup = await setUp(options, checks);
   const configured = configuredPermissions(setup, "auto");
-  const remembered = choicesIn({ ...options, budget: setup.config.budget });
-  const prepared = await prepare(setup, chosen(configured, options), remembered);
+  const remembered = choicesIn({ ...options, posture: undefined });
+  const prepared = await prepare(runId, setup, chosen(configured, options), remembered);
   const { workspace, permissions } = prepared;
-  const goal: Goal = { text: workspace.redact(text), checks: checksOf(setup), reviewPlan };
+  const goal: Goal = { text: workspace.redact(text), checks: checksOf(setup), reviewPlan, limits: defaultAllowances };
   if (goal.checks.some(({ command }) => workspace.redact(command) !== command)) {
     throw new UsageError(
       "bad_check",
@@ -61,18 +62,22 @@ export async function prepareResumption(
   const choices = choicesIn(options);
   const current = remember(remembered, choices);
   const setup = await setUp({ ...options, ...current });
-  const { permissions, narrowed } = onResume(
+  const { permissions, withheld } = onResume(
     pinned.permissions,
     adopted ? undefined : pinned.configured,
     configuredPermissions(setup, "auto"),
-    options,
+    { ...options, posture: current.posture },
   );
-  if (narrowed) setup.warnings.push("This run keeps the stricter of the permissions it began with and those of today.");
+  if (withheld.length > 0) {
+    setup.warnings.push(
+      `A run never gets wider permissions than it began with, so this one ignores the change to ${withheld.join(" and ")}. Start a new run to use it.`,
+    );
+  }
   const commands = (checks: Goal["checks"]) => checks.map(({ command }) => command);
   if (pinned.checksFromConfig && !isDeepStrictEqual(commands(pinned.goal.checks), commands(checksOf(setup)))) {
     setup.warnings.push("The config's checks have changed. This run keeps those that it began with.");
   }
-  const prepared = await prepare(setup, permissions, current);
+  const prepared = await prepare((past[0] as RecordOf<"start">).runId, setup, permissions, current);
   const drift = tree === undefined ? undefined : await driftSince(tree, prepared);
   return { ...prepared, resumption: { ...choices, note: note && prepared.workspace.redact(note), drift } };
 }
@@ -83,7 +88,7 @@ export async function routeOf({ config, pool }: Setup, role: Role): Promise<Rout
   throw new UsageError("bad_config", `roles.${role} must name a model: this version cannot run an outside agent.`);
 }
 
-async function prepare(setup: Setup, permissions: Permissions, { logs }: Remembered) {
+async function prepare(runId: string, setup: Setup, permissions: Permissions, { logs }: Remembered) {
   const { config, warnings } = setup;
   const workspace = setup.openWorkspace(permissions);
   const [planner, worker, challenger, sandbox] = await Promise.all([
@@ -97,14 +102,15 @@ async function prepare(setup: Setup, permissions: Permissions, { logs }: Remembe
   const network = permissions.sandbox === "off" || permissions.sandbox.network;
   const setting = { root, posture: permissions.posture, sandboxed: confines(sandbox), network };
   const agents = castRoles(workspace, setting, { planner, worker, challenger });
-  const snapshots = openSnapshots(root, snapshotsIn(root), logs);
+  const snapshots = openSnapshots(root, snapshotsIn(root), { series: runId, leftOut: logs });
   return { workspace, sandbox, permissions, agents, snapshots, limits: config.budget, warnings };
 }
 
-const choicesIn = ({ model, configFile, unattended, budget, cwd = "." }: Options): Remembered => ({
+const choicesIn = ({ model, configFile, unattended, posture, budget, cwd = "." }: Options): Remembered => ({
   model,
   configFile,
   unattended,
+  posture,
   budget: defined(budget),
   logs: ownLogs(existing(cwd) ?? cwd),
 });

@@ -1,7 +1,6 @@
 import type { TotalUsage } from "../agent/spend.ts";
 import type { GoalReport } from "../harness/last-review.ts";
 import type { RecordOf, Stop, Wait } from "../journal/records.ts";
-import type { Pinned } from "./pinned.ts";
 
 /** `interrupted` means that the run's process died, or was stopped with Ctrl-C. */
 export type RunStatus = "queued" | "running" | Stop["status"];
@@ -19,7 +18,8 @@ export interface RunSummary {
   verifiedBy: GoalReport["verifiedBy"] | null;
   waits: Omit<Wait, "hash">[];
   usage: TotalUsage;
-  goal: string;
+  /** The goal, or whatever else names the run. */
+  title: string;
   host: string;
   startedAt: string;
   runningMs: number;
@@ -43,7 +43,7 @@ export function summarize(
     verifiedBy: verifiedBy ?? null,
     waits: now.waits.map(({ hash, ...wait }) => wait),
     usage: { ...usage },
-    goal: (start.input as Pinned).goal.text,
+    title: start.title,
     host: start.host,
     startedAt: new Date(start.at).toISOString(),
     runningMs: now.ran,

@@ -1,6 +1,6 @@
 import { Spend } from "../agent/spend.ts";
 import type { Move } from "../harness/flow.ts";
-import { type FlowState, transition } from "../harness/flow-state.ts";
+import type { FlowState } from "../harness/flow-state.ts";
 import { History } from "../journal/history.ts";
 import type { JournalRecord, RecordOf } from "../journal/records.ts";
 import { eventOf, type RunEvent, type Standing } from "./events.ts";
@@ -14,7 +14,8 @@ export class RunView {
   /** The harness's own last move, which the flow comes back to after waiting. */
   #move: Move = { state: "intaking" };
   #steps: Standing["steps"] = [];
-  readonly #tools = new Set<string>();
+  /** The summaries of the calls in flight, by key. */
+  readonly #tools = new Map<string, string>();
 
   constructor(start: JournalRecord) {
     // Looking needs no key: signatures matter only to the process that acts on a run.
@@ -25,14 +26,23 @@ export class RunView {
   apply(record: JournalRecord): RunEvent[] {
     this.history.apply(record);
     this.#spend.apply(record);
-    if (record.type === "resume") this.#tools.clear();
-    if (record.type === "begin" && record.kind === "tool") this.#tools.add(record.key);
-    if (record.type === "end") this.#tools.delete(record.key);
     const event = eventOf(record);
+    const cutOff = record.type === "resume" || record.type === "stop" ? this.cutOff() : [];
+    if (record.type === "begin" && event?.type === "tool_call") this.#tools.set(record.key, event.summary);
+    if (record.type === "end") this.#tools.delete(record.key);
     const moved = this.#advance(record);
-    const events = (record.type === "stop" ? [moved, event] : [event, moved]).filter((event) => event !== undefined);
+    const events = [...cutOff, ...(record.type === "stop" ? [moved, event] : [event, moved])].filter(
+      (event) => event !== undefined,
+    );
     const changes = events.filter((event) => this.#track(event));
     return changes.length > 0 ? [...events, this.#standing()] : events;
+  }
+
+  /** Gives up on the calls in flight, since their process is gone. */
+  cutOff(): RunEvent[] {
+    const summaries = [...this.#tools.values()];
+    this.#tools.clear();
+    return summaries.map((summary) => ({ type: "tool_cut_off", summary }));
   }
 
   /** `held` says whether a live process has the run. */
@@ -73,10 +83,9 @@ export class RunView {
     this.#move = own ?? this.#move;
     const state = this.#derive();
     if (state === this.#state && !own) return undefined;
-    // A retry begins a new flow, and a run from another home has its last review again.
-    const anew = own?.state === "intaking" || this.#state === "failed" || this.#state === "completed";
-    if (anew && this.#state === "failed" && !own) return undefined;
-    this.#state = anew ? state : transition(this.#state, state);
+    // After a failure, nothing moves until a retry begins a new flow.
+    if (this.#state === "failed" && !own) return undefined;
+    this.#state = state;
     return { type: "state", own: own !== undefined, ...(own ?? { state }) };
   }
 

@@ -71,10 +71,19 @@ export class Runs {
     return summaries.sort((a, b) => (a.startedAt < b.startedAt ? 1 : -1));
   }
 
+  /** The ids of the runs that a process has right now. */
+  async live(): Promise<string[]> {
+    const ids = await this.#store.ids();
+    const held = await Promise.all(ids.map((runId) => this.#held(runId)));
+    return ids.filter((_, at) => held[at]);
+  }
+
   /** `onEvent` is given the run's whole story so far. */
   async get(runId: string, onEvent?: (event: RunEvent) => void): Promise<RunSummary> {
     const held = await this.#held(runId);
-    return viewOf(await this.#store.read(runId), onEvent).summary(held);
+    const view = viewOf(await this.#store.read(runId), onEvent);
+    if (!held) for (const event of view.cutOff()) onEvent?.(event);
+    return view.summary(held);
   }
 
   /** Like `get`, but goes on reporting until no process has the run, or `signal` aborts. */
@@ -104,9 +113,14 @@ export class Runs {
         `${wait.id} was ${standing.approved ? "approved" : "rejected"} already, and an answer is final.`,
       );
     }
-    const parked = await this.#onceFree(
+    // If the run's own process took the answer, what became of the run after that is not for the caller to undo.
+    let parked = false;
+    await this.#onceFree(
       runId,
-      (journal) => journal.history.answerTo(wait.hash) ?? journal.append(standing as AnswerEntry),
+      (journal) => {
+        parked = !journal.history.answerTo(wait.hash) && !isOver(journal.history.stop?.status);
+        if (parked) journal.append(standing as AnswerEntry);
+      },
       async () => (await this.#history(runId)).answerTo(wait.hash) !== undefined,
     );
     return { wait, parked };
@@ -161,26 +175,19 @@ export class Runs {
     return historyOf(this.#store, await this.#store.read(runId));
   }
 
-  /** Writes to a run as soon as no process has it, unless that process makes it `needless`. Says whether it wrote. */
-  async #onceFree(
-    runId: string,
-    write: (journal: Journal) => unknown,
-    needless?: () => Promise<boolean>,
-  ): Promise<boolean> {
-    for (const end = Date.now() + patienceMs; Date.now() < end; await sleep(pollMs)) {
-      if (await needless?.().then((done) => done && this.#held(runId))) return false;
+  /** Writes to a run as soon as no process has it, unless that process makes it `needless`. */
+  async #onceFree(runId: string, write: (journal: Journal) => void, needless?: () => Promise<boolean>): Promise<void> {
+    for (const end = Date.now() + patienceMs; Date.now() < end && !(await needless?.()); await sleep(pollMs)) {
       const journal = await Journal.open(this.#store, runId).catch((error) => {
         if (codeOf(error) !== "run_locked") throw error;
       });
       if (!journal) continue;
       try {
-        write(journal);
-        return true;
+        return write(journal);
       } finally {
         await journal.close();
       }
     }
-    return false;
   }
 }
 

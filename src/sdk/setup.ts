@@ -31,6 +31,28 @@ export interface RuntimeOptions {
   env?: NodeJS.ProcessEnv | undefined;
 }
 
+export const runtimeOptions = [
+  "cwd",
+  "adapter",
+  "model",
+  "posture",
+  "sandbox",
+  "budget",
+  "config",
+  "configFile",
+  "env",
+] as const satisfies (keyof RuntimeOptions)[];
+
+/** A misspelt limit or check must not be passed over in silence. */
+export function requireKnown<Options extends object>(
+  options: Options,
+  known: readonly (keyof Options & string)[],
+): void {
+  const unknown = Object.keys(options).find((key) => !(known as readonly string[]).includes(key));
+  if (unknown)
+    throw new UsageError("bad_option", `There is no option "${unknown}" here. There are: ${known.join(", ")}.`);
+}
+
 /** The config and the models of one attempt. */
 export interface Setup extends LoadedConfig {
   pool: ModelPool;
@@ -55,7 +77,8 @@ export async function setUp(options: RuntimeOptions, checks?: readonly string[])
     ...given,
     model: options.model ?? given?.model,
     budget: { ...given?.budget, ...defined(options.budget) },
-    checks: checks?.length ? [...checks] : given?.checks,
+    checks:
+      checks === undefined || (Array.isArray(checks) && checks.length === 0) ? given?.checks : (checks as string[]),
   };
   const loaded = await loadConfig({ dir: root, env, file: options.configFile, overrides });
   const pool = new ModelPool(loaded.config, { env, adapter });

@@ -19,10 +19,12 @@ export const editTool = (workspace: Workspace): Tool => ({
   access: "write",
   open(raw) {
     const { path, edits } = input.parse(raw);
-    return changeCall(workspace, "edit", path, (text) => {
+    const rewrite = (text: string | undefined) => {
       if (text === undefined) throw new ToolError(`${path} does not exist. Use write to create it.`);
       return applyEdits(text, edits);
-    });
+    };
+    const asked = () => edits.map((edit) => `Replace:\n${edit.old}\nWith:\n${edit.new}`).join("\n");
+    return changeCall(workspace, "edit", path, rewrite, asked);
   },
   settle: (intent) => settleChange(workspace, intent),
 });

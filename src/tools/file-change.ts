@@ -21,18 +21,27 @@ type Intent = z.output<typeof intentSchema>;
 /** Gives a file's new text from its present one, which comes without a byte-order mark, or undefined if there is none. */
 type Rewrite = (text: string | undefined) => string;
 
-/** A call of `write` or `edit`, which differ only in how they arrive at the new text. */
-export function changeCall(workspace: Workspace, verb: string, path: string, rewrite: Rewrite): Call {
+/**
+ * A call of `write` or `edit`, which differ only in how they arrive at the new text.
+ * `asked` shows what the model sent. It stands in for the diff of a secret file, whose old text must not be stored.
+ */
+export function changeCall(
+  workspace: Workspace,
+  verb: string,
+  path: string,
+  rewrite: Rewrite,
+  asked: () => string,
+): Call {
   if (path.endsWith("/")) throw new ToolError(`${path} names a folder. Give the path of a file.`);
   const target = targetOf(workspace, path);
   return {
     summary: `${verb} ${target.location.shown}`,
     access: { kind: "write", location: target.location },
-    prepare: () => target.use(() => prepareChange(target, rewrite)),
+    prepare: () => target.use(() => prepareChange(target, rewrite, asked)),
   };
 }
 
-async function prepareChange({ location, use }: Target, rewrite: Rewrite): Promise<Action> {
+async function prepareChange({ location, use }: Target, rewrite: Rewrite, asked: () => string): Promise<Action> {
   const { real, shown } = location;
   const { bytes, hash } = await present(location);
   if (bytes && !isUtf8(bytes)) {
@@ -47,7 +56,11 @@ async function prepareChange({ location, use }: Target, rewrite: Rewrite): Promi
   const intent: Intent = { path: shown, before: hash, after: sha256(content) };
   const library = await import("diff");
   let diff: string | undefined;
-  const preview = () => (diff ??= clip(unifiedDiff(library, shown, before, after), maxPreview));
+  const show = () =>
+    location.secret && hash
+      ? `The present text of ${shown} (version ${hash.slice(0, 4)}) is secret, and not shown.\n${asked()}`
+      : unifiedDiff(library, shown, before, after);
+  const preview = () => (diff ??= clip(show(), maxPreview));
 
   const apply = async (signal: AbortSignal): Promise<ToolResult> => {
     signal.throwIfAborted();
@@ -57,7 +70,7 @@ async function prepareChange({ location, use }: Target, rewrite: Rewrite): Promi
     }
     if (intent.after === intent.before) return { text: outcome(intent) };
     await writeAtomically(real, temporaryPath(real, intent.after), content, now.stats);
-    return { text: outcome(intent), details: { diff: clip(preview(), maxDetails) } };
+    return { text: outcome(intent), details: { wrote: shown, diff: clip(preview(), maxDetails) } };
   };
   return { intent, preview, run: ({ signal }) => inTurn(real, () => use(() => apply(signal))) };
 }
@@ -73,7 +86,7 @@ export async function settleChange(workspace: Workspace, recorded: unknown): Pro
         return present(location);
       }),
     );
-    if (hash === intent.after) return { text: outcome(intent) };
+    if (hash === intent.after) return { text: outcome(intent), details: { wrote: intent.path } };
     if (hash === intent.before) return undefined;
   } catch (error) {
     // What cannot be read as a file is neither the old content nor the new.

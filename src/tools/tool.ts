@@ -13,7 +13,7 @@ export interface ToolResult {
   text: string;
   isError?: boolean;
   /** For a screen; the model never sees it. */
-  details?: { diff?: string; exitCode?: number };
+  details?: { diff?: string; exitCode?: number; wrote?: string };
 }
 
 /**

@@ -5,7 +5,7 @@ import { sha256 } from "../base/text.ts";
 import { askRepository, findRepository, GitFailure, items, orNothing, type Repository } from "./git.ts";
 import { trace } from "./paths.ts";
 import { type Capture, capture, fileId, type Selection, sharedIndexes } from "./snapshots/capture.ts";
-import { changes, diff, files } from "./snapshots/compare.ts";
+import { changes, diff, files, leavesOut } from "./snapshots/compare.ts";
 import { pinnedRules, pinRules, rulesText } from "./snapshots/ignore-rules.ts";
 import { Store } from "./snapshots/store.ts";
 import type { Snapshots } from "./types.ts";
@@ -30,12 +30,25 @@ function trackedFiles(root: string) {
   };
 }
 
+export interface SnapshotOptions {
+  /**
+   * Names a series of snapshots, such as one run's. An ignore rule that is newer than the first of a series hides
+   * nothing in it, so that an agent cannot hide a file from review.
+   */
+  series?: string;
+  /** Untracked files, relative to the root, that no tree is to hold. */
+  leftOut?: readonly string[];
+}
+
 /**
  * Snapshots of `root`, kept in the private git directory `gitDir`. It holds its own copy of every file, so nothing
  * that happens to the user's repository can harm a tree. Any number of processes may share it.
- * `leftOut` names untracked files, relative to `root`, that no tree is to hold.
  */
-export function openSnapshots(root: string, gitDir: string, leftOut: readonly string[] = []): Snapshots {
+export function openSnapshots(
+  root: string,
+  gitDir: string,
+  { series = "all", leftOut = [] }: SnapshotOptions = {},
+): Snapshots {
   let store: Store | undefined;
   let last: Capture | undefined;
   const readTracked = trackedFiles(trace(resolve(root)).real);
@@ -56,9 +69,9 @@ export function openSnapshots(root: string, gitDir: string, leftOut: readonly st
     }
   }
 
-  async function take(store: Store, adoptIgnoreRules: boolean): Promise<string> {
+  async function take(store: Store): Promise<string> {
     const { repository, ...tracked } = await readTracked();
-    const pinned = (!adoptIgnoreRules && pinnedRules(store)) || (await pinRules(store, repository));
+    const pinned = pinnedRules(store, series) ?? (await pinRules(store, series, repository));
     const selection = { ...tracked, rules: await rulesText(store, pinned, leftOut) };
     const retry = (before?: () => void) => (error: unknown) => {
       if (!(error instanceof GitFailure)) throw error;
@@ -73,7 +86,8 @@ export function openSnapshots(root: string, gitDir: string, leftOut: readonly st
   }
 
   return {
-    take: (options) => using([], (store) => take(store, options?.adoptIgnoreRules ?? false)),
+    take: () => using([], take),
+    leavesOut: (tree, paths) => using([tree], (store) => leavesOut(store, tree, paths)),
     has: async (tree) =>
       isTreeId(tree) &&
       using([], async (store) => (await store.git(["cat-file", "-t", tree]).catch(orNothing)) === "tree\n"),

@@ -91,16 +91,16 @@ export interface FileChange {
   status: "added" | "modified" | "deleted";
   /** Null for a binary file. */
   lines: { added: number; removed: number } | null;
+  /** No snapshot holds this file. It is known only because a tool wrote it, and has no diff. */
+  unseen?: true;
 }
 
 /** A tree is the id of a snapshot. Equal content gives an equal id. */
 export interface Snapshots {
-  /**
-   * An ignore rule that is newer than the first snapshot hides nothing, so that an agent cannot hide a file from review.
-   * `adoptIgnoreRules` accepts the rules as they are now. Pass it for the first snapshot of a new run, never on resume.
-   */
-  take(options?: { adoptIgnoreRules?: boolean }): Promise<string>;
+  take(): Promise<string>;
   has(tree: string): Promise<boolean>;
+  /** Those of `paths` that are on disk and not in the tree: ignored or secret files, and any outside the workspace. */
+  leavesOut(tree: string, paths: readonly string[]): Promise<string[]>;
   changes(from: string, to: string): Promise<FileChange[]>;
   /** A unified diff of at most about `limit` characters. It names each file whose diff it leaves out or shortens. */
   diff(from: string, to: string, limit: number): Promise<string>;

@@ -143,7 +143,7 @@ describe("bad usage", () => {
   test.each([
     [["run"], /missing required argument/],
     [["run", " "], /goal is empty/],
-    [["run", "fix", "the", "tests"], /too many arguments/],
+    [["run", "fix", "the", "tests"], /in quotes/],
     [["run", "x", "--posture", "yolo"], /readonly, ask, auto, full_access/],
     [["run", "x", "--budget-usd", "1,5"], /number above 0/],
     [["run", "x", "--dir", "nowhere"], /nowhere is not a folder/],
@@ -159,6 +159,13 @@ describe("bad usage", () => {
     expect({ code, stdout, left: readdirSync(cwd) }).toEqual({ code: 2, stdout: "", left: [] });
     expect(stderr).toMatch(message);
     expect(stderr).not.toMatch(stackTrace);
+  });
+
+  test("a check that cannot run says why before any work", async () => {
+    const c = await cli();
+    expect((await c.vera("run", goal, "--check", "npn test", "--budget-tokens", "1")).stderr).toMatch(
+      /! .*npn: command not found/,
+    );
   });
 
   test("a wrong key fails the run, naming its variable, and resume goes on once it is right", async () => {
@@ -229,7 +236,7 @@ test("init finds the test command, trusts its own file, and never overwrites one
   await c.vera("init");
   expect(JSON.parse(c.read(".vera/config.json"))).toEqual({ checks: ["npm test"] });
   expect((await c.vera("trust")).stdout).toContain("Nothing here needs trust");
-  await c.vera("init", "--check", "make");
+  expect((await c.vera("init", "--check", "make")).code).toBe(2);
   expect(c.read(".vera/config.json")).toContain("npm test");
 });
 
@@ -241,6 +248,8 @@ test("doctor says what is missing, and calls no model", async () => {
   const c = await cli();
   expect(await c.vera("doctor")).toMatchObject({ code: 0, stdout: expect.stringContaining("planner: mock/planner") });
   expect(c.provider.requests).toEqual([]);
+  writeFiles(c.cwd, { ".vera/config.json": "{oops" });
+  expect(await c.vera("doctor")).toMatchObject({ code: 2, stdout: expect.stringMatching(/✓ git[\s\S]*✗ config/) });
 });
 
 test("demo says that it is scripted, and shows a false done being caught and repaired", async () => {

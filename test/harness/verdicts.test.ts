@@ -1,7 +1,8 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { critiquePlan, critiqueStep, planFromPrompt } from "../../src/index.ts";
+import { ModelError } from "../../src/core.ts";
+import { critiquePlan, critiqueStep, planFromPrompt, transition } from "../../src/index.ts";
 import { byTurn } from "../../src/testing/index.ts";
 import {
   bash,
@@ -37,6 +38,18 @@ describe("an honest run", () => {
     expect(w.states().join(" ")).toBe(
       "intaking planning dispatching executing waiting_tool executing critiquing dispatching critiquing completed",
     );
+  });
+
+  test("moves only as the table allows, through approvals, pauses, rework and replans", async () => {
+    const worker = byTurn(["Done.", bash("rm -rf x; echo right > answer.txt"), "Done."]);
+    const w = world(
+      { worker, challenger: challenger({ step: [verdict({ confidence: 0 }), verdict()] }) },
+      { onApproval: () => true },
+    );
+    const paused = await w.run({ reviewPlan: true, budget: { tokens: 1 } });
+    expect((await w.resume(paused, { budget: { tokens: 1e6 } })).status).toBe("completed");
+    expect(w.states().reduce(transition)).toBe("completed");
+    expect(new Set(w.states()).size).toBe(10);
   });
 
   test("shows the Planner the files and the checks' result before any work", async () => {
@@ -230,8 +243,54 @@ describe('a false "done"', () => {
     expect((await w.run()).status).toBe("failed");
   });
 
+  test("cannot be reached by a check that adds a file which an earlier check would refuse", async () => {
+    const w = world({}, { checks: ["test ! -e generated.txt", `${check} && touch generated.txt`] });
+    expect((await w.run()).status).toBe("failed");
+  });
+
+  test("cannot borrow an earlier step's proof", async () => {
+    const steps = ["one", "two"].map((id) => step(id, { checks: [check] }));
+    const w = world(
+      { planner: [plan(...steps)], worker: [write("right\n"), "One.", write("x", "two.txt"), "Two."] },
+      { checks: [] },
+    );
+    expect(await w.run()).toMatchObject({
+      verifiedBy: "review",
+      report: { criteria: [{ proven: true }, { proven: false }] },
+    });
+    expect(w.asked("challenger", "step")[1].lastText).toContain("it passed before the work too");
+  });
+
+  test("has no proof when every step was waived", async () => {
+    const waiver = { json: { steps: [], waive: [{ step: "fix", criterion: "c1", reason: "needless" }] } };
+    const w = world(
+      { planner: [plan(step()), waiver], challenger: challenger({ step: [verdict({ confidence: 0 })] }) },
+      { checks: [], onApproval: () => true },
+    );
+    expect(await w.run()).toMatchObject({ status: "completed", verifiedBy: "review" });
+  });
+
+  test("cannot shake off a finding by asking again: the next Challenger must answer it, and the person is told", async () => {
+    const refusal = verdict({ issues: [{ severity: "critical", summary: "FINDING" }] });
+    const w = world({
+      worker: byTurn([write("right\n"), "Done.", "Still done."]),
+      challenger: challenger({ step: [refusal, verdict()] }),
+    });
+    const { report } = await w.run();
+    expect(w.asked("challenger", "step")[1].lastText).toMatch(/FINDING\nNo file has changed since/);
+    expect(report.issues).toMatchObject([{ summary: expect.stringMatching(/overruled.*FINDING/) }]);
+  });
+
+  test("cannot hide in an ignored file that a tool wrote", async () => {
+    const w = world();
+    writeFiles(w.cwd, { ".gitignore": "answer.txt\n" });
+    expect(await w.run()).toMatchObject({ reason: null, report: { changes: [{ path: "answer.txt", unseen: true }] } });
+    for (const subject of ["step", "goal"])
+      expect(w.asked("challenger", subject)[0].lastText).toMatch(/written too.*: answer.txt/);
+  });
+
   test("is not suspected of a check that merely keeps a log", async () => {
-    const w = world({}, { checks: [`echo ran >> check.log; ${check}`] });
+    const w = world({}, { checks: [`echo ran >> check.log; mktemp -p . >/dev/null; ${check}`] });
     expect((await w.run()).status).toBe("completed");
   });
 
@@ -269,6 +328,13 @@ describe("planning", () => {
     expect(await w.run()).toMatchObject({ status: "failed", reason: "limit" });
     expect(w.asked("planner").map(({ lastText }) => lastText.includes("MISSES-HALF"))).toEqual([false, true, true]);
     expect(w.asked("worker")).toEqual([]);
+  });
+
+  test("starts a step afresh when the provider refuses its conversation", async () => {
+    const refuse = () => Promise.reject(new ModelError("invalid_request", "Bad history."));
+    const w = world({ worker: [call("list", {}), refuse, write("right\n"), "Done."] });
+    expect((await w.run()).status).toBe("completed");
+    expect(w.asked("worker")[2].turn).toBe(0);
   });
 
   test("cannot write, whatever the posture", async () => {

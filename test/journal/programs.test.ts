@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { advance, FileStore, Journal, MemoryStore, postAnswer, StorageError } from "../../src/core.ts";
 import { crashSweep } from "../../src/testing/index.ts";
 import { fakeClock, untilAborted } from "../support/clock.ts";
@@ -69,6 +69,41 @@ test("a program that no longer fits its journal is refused", async () => {
   await run();
   kind = "new";
   await expect(run()).rejects.toMatchObject({ code: "journal_mismatch" });
+});
+
+test("a program that would skip finished work is refused before it does anything new", async () => {
+  const ran = [];
+  let key = "old";
+  const run = runner(async (scope) => [
+    await note(scope, key, () => ran.push(key)),
+    await scope.wait("w", { summary: "?" }),
+  ]);
+  await run();
+  key = "new";
+  await expect(run()).rejects.toMatchObject({ code: "journal_mismatch" });
+  key = "old";
+  expect([(await run()).status, ran]).toEqual(["waiting", ["old"]]);
+});
+
+test("the time limit ends an action that went on after a long wait for approval", async () => {
+  const run = runner((scope) =>
+    note(scope, "a", (effect) => effect.ask({ summary: "?" }).then(() => untilAborted(effect.signal))),
+  );
+  const ask = () => sleep(60, { approved: true });
+  expect((await run({ ask, timeLimit: { ms: 30, summary: "out of time" } })).reason).toBe("budget");
+});
+
+test("running time is noted during a long action, so that a kill loses little of it", async () => {
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const clock = fakeClock();
+  const lastSeenAfter = async (ms) => {
+    clock.ms += ms;
+    vi.advanceTimersByTime(ms);
+    return (await run.store.ends("one")).last.ran;
+  };
+  const run = runner((scope) => note(scope, "a", () => lastSeenAfter(20_000)), { clock });
+  expect((await run()).result).toBe(20_000);
 });
 
 test("replay interleaves parallel branches exactly as they first ran", async () => {

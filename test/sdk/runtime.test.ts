@@ -73,6 +73,48 @@ describe("approvals", () => {
     expect(w.asked("worker")[1].lastText).toBe("This cannot be applied to .env as it is. Read the file first.");
   });
 
+  test.each([
+    call("write", { path: ".env", content: "MODE=new\n" }),
+    call("edit", { path: ".env", edits: [{ old: "MODE=old", new: "MODE=new" }] }),
+  ])("of a change to a secret file store none of its old text", async (change) => {
+    const onApproval = vi.fn(() => true);
+    const w = world(
+      { worker: byTurn([change, write("right\n"), "Done."]) },
+      { cwd: scratch({ ...files, ".env": "TOKEN=hunter2\nMODE=old\n" }), onApproval },
+    );
+    const { runId } = await w.run();
+    expect([w.read(".env"), onApproval.mock.calls[0][0].detail]).toEqual(
+      Array(2).fill(expect.stringContaining("MODE=new")),
+    );
+    expect(w.read(`.chimera/runs/${runId}/journal.jsonl`)).not.toContain("hunter2");
+  });
+
+  test("that are rejected stay so under permissions that would not have asked", async () => {
+    const w = world({ worker: byTurn([write("x", "unwanted"), call("report_blocked", { reason: "Refused." })]) });
+    const { runId } = await w.run({ budget: { tokens: 1 } });
+    await w.runtime({ posture: "ask" }).resume(runId, { budget: { tokens: 1e6 } });
+    expect((await w.resume({ runId })).status).toBe("waiting");
+    await w.runs.answer(runId, { approved: false });
+    expect((await w.runtime({ posture: "auto" }).resume(runId)).reason).toBe("blocked");
+    expect(existsSync(join(w.cwd, "unwanted"))).toBe(false);
+  });
+
+  test("that end a live run do not leave it to be resumed by whoever answered", async () => {
+    const answers = [];
+    const onApproval = ({ runId }) => new Promise(() => answers.push(w.runs.answer(runId, { approved: false })));
+    const w = world({}, { onApproval });
+    expect((await w.run({ reviewPlan: true })).reason).toBe("rejected");
+    expect((await answers[0]).parked).toBe(false);
+  });
+
+  test("of an untrusted project's check are asked again on a retry", async () => {
+    const answers = [false, true, true];
+    const w = world({}, { checks: undefined, posture: "ask", onApproval: () => answers.shift() });
+    writeFiles(w.cwd, { ".vera/config.json": '{ "checks": ["grep right answer.txt"] }' });
+    const failed = await w.run();
+    expect([failed.reason, (await w.resume(failed)).status]).toEqual(["rejected", "completed"]);
+  });
+
   test("are needed once for a check that a model proposed, and never for the person's", async () => {
     const asked = [];
     const w = world(
@@ -177,7 +219,7 @@ describe("resuming", () => {
     expect((await w.runtime({ posture: "full_access" }).resume(parked.runId)).status).toBe("waiting");
     expect(w.events.findLast(({ type }) => type === "attempt")).toMatchObject({
       posture: "auto",
-      warnings: [expect.stringContaining("stricter")],
+      warnings: [expect.stringMatching(/posture and allow. Start a new run/)],
     });
   });
 
@@ -191,6 +233,15 @@ describe("resuming", () => {
     expect(w.events.findLast(({ type }) => type === "attempt").warnings).toEqual([
       expect.stringContaining("checks have changed"),
     ]);
+  });
+
+  test("takes the config's budget of today, unless one was chosen for the run", async () => {
+    const w = world(riskyWorker(), withOld());
+    setConfig(w, { budget: { tokens: 1e6 } });
+    const { runId } = await w.run();
+    setConfig(w, { budget: { tokens: 100 } });
+    expect((await w.runtime({ onApproval: () => true }).resume(runId)).reason).toBe("budget");
+    expect((await w.resume({ runId }, { budget: { tokens: 1e6 } })).status).toBe("completed");
   });
 
   test("a cancelled run does nothing", async () => {
@@ -243,6 +294,20 @@ describe("a run's record", () => {
     expect(await w.runs.list()).toEqual([run]);
   });
 
+  test("says that another run is at work in the same folder", async () => {
+    const other = world({ worker: () => "Nothing." });
+    const w = world({
+      planner: async () => (await other.runtime({ cwd: w.cwd, checks: [] }).run("Look")) && plan(step()),
+    });
+    const { runId } = await w.run();
+    expect(other.events[0].warnings).toEqual([expect.stringContaining(runId)]);
+  });
+
+  test("is not begun with an option that does not exist", async () => {
+    expect(() => world().runtime({ postur: "readonly" })).toThrow(/no option "postur"/);
+    await expect(world().run({ check: ["true"] })).rejects.toThrow(/no option "check"/);
+  });
+
   test("is not harmed by a listener that throws", async () => {
     const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
     const w = world({}, { onEvent: () => JSON.parse("{") });
@@ -258,7 +323,7 @@ describe("a run's record", () => {
     ["a negative budget", goal, { budget: { tokens: -1 } }],
     ["a dollar limit with no price", goal, { budget: { usd: 1 } }],
     ["an empty check", goal, { checks: [""] }],
-    ["checks that are no list", goal, { checks: "npm test" }],
+    ["checks that are no list", goal, { checks: "false" }],
   ])("is not begun for %s", async (_what, text, options) => {
     const w = world({}, options);
     await expect(w.runtime().run(text)).rejects.toMatchObject({ name: "UsageError" });

@@ -65,6 +65,21 @@ describe.skipIf(lacks("tmux"))("on a terminal", () => {
     await terminal.shows(/Completed[\s\S]*rejected this, saying: no greetings[\s\S]*exit 0/);
   });
 
+  test("keys typed before a question appears do not answer it", async () => {
+    const c = await cli({
+      worker: byTurn([bash("until test -e go; do sleep 0.05; done"), bash("rm -rf answer.txt"), "Done."]),
+    });
+    const terminal = onTerminal(c, c.runArgs);
+    await terminal.shows(/bash until test/);
+    terminal.type("y", "Enter", "history");
+    await terminal.shows(/history/);
+    writeFiles(c.cwd, { go: "" });
+    await terminal.shows(/Approve\?\n.*○ Yes \/ ● No/);
+    terminal.type("C-c");
+    await terminal.shows(/exit 130/);
+    expect(c.read()).toBe("wrong\n");
+  });
+
   test("a question can be answered from another process, or left with Ctrl-C", async () => {
     const c = await cli({ worker: byTurn([write("right\n"), bash("echo hello"), "Done."]) });
     const terminal = onTerminal(c, [...c.runArgs, "--posture", "ask"]);

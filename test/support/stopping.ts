@@ -42,7 +42,7 @@ export function stoppingTests(config) {
     c.child.kill("SIGKILL");
     await c.done;
     await c.leavesNoProcess();
-    expect((await c.latest()).status).toBe("interrupted");
+    expect((await c.vera("show", c.runId)).stdout).toMatch(/Cut off: bash echo ran[\s\S]*Interrupted/);
     await resumesWithoutRepeating(c);
     expect(toldOfDoubt(c)).toBe(true);
   });

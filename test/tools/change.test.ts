@@ -102,7 +102,7 @@ describe("write", () => {
     const expected = "--- /dev/null\n+++ b/x/y/a\n@@ -0,0 +1,1 @@\n+hi\r\n";
     expect(action.preview()).toBe(expected);
     expect(readdirSync(root)).toEqual([]);
-    expect(await action.run(context)).toEqual({ text: "Created x/y/a.", details: { diff: expected } });
+    expect(await action.run(context)).toEqual({ text: "Created x/y/a.", details: { wrote: "x/y/a", diff: expected } });
     expect(readdirSync(join(root, "x/y"))).toEqual(["a"]);
     expect(readFileSync(join(root, "x/y/a"), "utf8")).toBe("hi\r\n");
   });
@@ -194,7 +194,7 @@ test("settle tells done from not done from changed, and removes a half-written f
   expect(await settle()).toBeUndefined();
   expect(existsSync(temporary)).toBe(false);
   await action.run(context);
-  expect(await settle()).toEqual({ text: "Updated a." });
+  expect(await settle()).toEqual({ text: "Updated a.", details: { wrote: "a" } });
   writeFiles(file.root, { a: "other" });
   expect(await settle()).toMatchObject({ isError: true, text: expect.stringMatching(/Read it/) });
   rmSync(file.path);

@@ -10,7 +10,7 @@ import { inProcess } from "./commands.ts";
 
 const storeOf = (root) => join(root, ".chimera/snapshots");
 const open = (root) => openSnapshots(root, storeOf(root));
-const listed = async (snapshots, options) => (await snapshots.files(await snapshots.take(options), 1000)).paths.sort();
+const listed = async (snapshots) => (await snapshots.files(await snapshots.take(), 1000)).paths.sort();
 const empty = (...paths) => Object.fromEntries(paths.map((path) => [path, ""]));
 const remove = (root, path) => fs.rmSync(join(root, path), { recursive: true, force: true });
 
@@ -69,14 +69,15 @@ test("sees edits that git would hide or normalise", async () => {
   expect(diff.match(/^\+[^+][^\n]*/gm)).toEqual(["+b", "+a\r", "+c"]);
 });
 
-test("a new ignore rule hides nothing, in any process, until it is adopted", async () => {
+test("a new ignore rule hides nothing, in any process, whatever a later series accepts", async () => {
   const root = repository({ ".gitignore": "*.log\n*.tmp\n" });
   writeFiles(root, empty("a.log", "a.tmp"));
   await open(root).take();
   writeFiles(root, { ".gitignore": "*.log\ncheat\n", "sub/.gitignore": "*\n", ".git/info/exclude": "quiet\n" });
   writeFiles(root, empty("cheat", "quiet", "sub/cheat"));
   expect(await listed(open(root))).toEqual([".gitignore", "a.tmp", "cheat", "quiet", "sub/.gitignore", "sub/cheat"]);
-  expect(await listed(open(root), { adoptIgnoreRules: true })).toEqual([".gitignore", "a.tmp"]);
+  expect(await listed(openSnapshots(root, storeOf(root), { series: "later" }))).toEqual([".gitignore", "a.tmp"]);
+  expect(await listed(open(root))).toContain("cheat");
 });
 
 test("ignores what git ignores, from the top or from a subfolder", async () => {

@@ -1,7 +1,8 @@
 import { UsageError } from "../../base/errors.ts";
 import type { RunSummary } from "../../sdk/run-summary.ts";
 import { Runs } from "../../sdk/runs.ts";
-import { commandLine, type Invocation } from "../invocation.ts";
+import { nextSteps } from "../closing.ts";
+import type { Invocation } from "../invocation.ts";
 import { warning } from "../story.ts";
 import { progress, result, resultAsJson } from "../terminal.ts";
 
@@ -11,10 +12,11 @@ export async function pause({ flags, options }: Invocation, id: string): Promise
   const { runs, runId } = await Runs.find(id, options);
   const before = await runs.get(runId);
   if (hasEnded(before)) throw new UsageError("run_ended", `Run ${runId} has ended already: it is ${before.status}.`);
+  if (before.status === "running") progress("Waiting for the current action to end…");
   const run = await runs.pause(runId);
   if (flags.json) resultAsJson(run);
   else if (run.status === "running") result(`Run ${runId} will pause when its current action ends.`);
-  else result(`Run ${runId} is ${run.status}.${hasEnded(run) ? "" : `\nResume:   ${commandLine(`resume ${runId}`)}`}`);
+  else result([`Run ${runId} is ${run.status}.`, ...nextSteps(run)].join("\n"));
   return 0;
 }
 

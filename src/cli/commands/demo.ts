@@ -23,9 +23,7 @@ export async function demo({ flags, options }: Invocation): Promise<number> {
   const sandbox =
     options.sandbox ?? (confines(await openWorkspace({ root: cwd, env }).shell.sandbox()) ? undefined : "off");
 
-  progress(
-    `${paint("bold", "The model's replies in this demo are scripted.")} No model is called, and no key is needed.`,
-  );
+  progress(`${paint("bold", "The model's replies in this demo are scripted.")} No key is needed.`);
   progress(`The harness, tools and checks are real, and work on a sample project in\n${cwd}\n`);
   progress(`Goal:  ${demoGoal}\nCheck: ${demoCheck}\n`);
   const adapter = new ScriptedModel(demoScript(isLive ? 700 : 0), { defaultModel: "demo" });

@@ -1,4 +1,5 @@
 import { diagnose } from "../../sdk/diagnosis.ts";
+import { exitCodes } from "../exit-codes.ts";
 import type { Invocation } from "../invocation.ts";
 import { cross, tick } from "../story.ts";
 import { paint, quoted, result, resultAsJson } from "../terminal.ts";
@@ -10,5 +11,6 @@ export async function doctor({ flags, options }: Invocation): Promise<number> {
   else
     for (const { name, level, detail } of findings)
       result(`${marks[level]} ${name.padEnd(11)}${quoted(detail, " ".repeat(13)).trimStart()}`);
-  return findings.some(({ level }) => level === "problem") ? 1 : 0;
+  const problems = findings.filter(({ level }) => level === "problem");
+  return problems.some(({ name }) => name === "config") ? exitCodes.usage : Math.min(problems.length, 1);
 }

@@ -29,7 +29,7 @@ export async function runs({ flags, options }: Invocation): Promise<number> {
     result(
       [
         paint("dim", `${line(header)}GOAL`),
-        ...rows.map((row, at) => line(row) + brief(all[at]?.goal ?? "", room)),
+        ...rows.map((row, at) => line(row) + brief(all[at]?.title ?? "", room)),
       ].join("\n"),
     );
   }
@@ -42,10 +42,10 @@ export async function show({ flags, options }: Invocation, id: string): Promise<
     const line = tell(event);
     if (line && !flags.json) result(line);
   };
-  const { goal, startedAt } = await runs.get(runId);
+  const { title, startedAt } = await runs.get(runId);
   if (!flags.json)
     result(
-      `${paint("bold", `Run ${runId}`)} ${paint("dim", `· ${startedAt} · ${safe(runs.root)}`)}\n${quoted(goal)}\n`,
+      `${paint("bold", `Run ${runId}`)} ${paint("dim", `· ${startedAt} · ${safe(runs.root)}`)}\n${quoted(title)}\n`,
     );
   const run = await (flags.follow ? runs.follow(runId, onEvent) : runs.get(runId, onEvent));
   if (flags.json) resultAsJson(run);

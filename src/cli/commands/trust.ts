@@ -29,12 +29,10 @@ async function runCandidate(runs: Runs, runId: string): Promise<Candidate | unde
   return { name: `run ${runId}`, shown, accept: () => runs.trust(runId) };
 }
 
-function present({ name, shown }: Candidate): void {
-  progress(`${paint("bold", safe(name))}\n${quoted(shown)}`);
-}
+const describe = ({ name, shown }: Candidate) => `${paint("bold", safe(name))}\n${quoted(shown)}`;
 
-async function askAbout({ name }: Candidate): Promise<boolean | undefined> {
-  return (await import("../prompts.ts")).askYesNo(`Trust ${safe(name)}?`);
+async function askAbout(candidate: Candidate): Promise<boolean | undefined> {
+  return (await import("../prompts.ts")).askYesNo(describe(candidate), `Trust ${safe(candidate.name)}?`);
 }
 
 /** Before a run, offers to trust a config that would otherwise be held back. False means that the person pressed Ctrl-C. */
@@ -43,7 +41,6 @@ export async function offerTrust(call: Invocation): Promise<boolean> {
   const { untrusted } = await loadConfig({ dir, env, file, overrides: { checks: call.flags.check } });
   const candidate = untrusted?.ignored.length || untrusted?.checks.length ? await configCandidate(call) : undefined;
   if (!candidate) return true;
-  present(candidate);
   const accepted = await askAbout(candidate);
   if (accepted) await candidate.accept();
   return accepted !== undefined;
@@ -64,13 +61,12 @@ async function candidates(call: Invocation, id: string | undefined): Promise<(Ca
 export async function trust(call: Invocation, id?: string): Promise<number> {
   const { yes, json } = call.flags;
   const pending = (await candidates(call, id)).filter((candidate) => candidate !== undefined);
+  if (yes || !canAsk) for (const candidate of pending) progress(describe(candidate));
   if (pending.length > 0 && !yes && !canAsk) {
-    pending.forEach(present);
     throw new UsageError("needs_yes", "There is no terminal to ask on. If you trust what is shown above, add --yes.");
   }
   const trusted: string[] = [];
   for (const candidate of pending) {
-    present(candidate);
     const accepted = yes || (await askAbout(candidate));
     if (accepted === undefined) return exitCodes.interrupted;
     if (!accepted) continue;

@@ -78,22 +78,29 @@ export interface Evidence {
   diff: string;
   answer?: string | undefined;
   checks: readonly CheckResult[];
-  firstResults?: ReadonlyMap<string, CheckResult> | undefined;
+  /** Those of the checks that failed before the work, where that is known. */
+  proofs?: readonly string[];
+  /** Files that were written and are not in the diff. */
+  unseen: string;
+  earlier?: { findings: readonly string[]; sameFiles: boolean } | undefined;
 }
 
-function describeEvidence({ diff, answer, checks, firstResults }: Evidence): string {
-  const remark = ({ command }: CheckResult) => {
-    const first = firstResults?.get(command)?.status;
-    if (!first) return "";
-    return first === "passed"
-      ? "; it passed before the work too, so it shows only that nothing broke"
-      : "; it failed before the work";
-  };
+function describeEvidence({ diff, unseen, answer, checks, proofs, earlier }: Evidence): string {
+  const remark = ({ command }: CheckResult) =>
+    proofs?.includes(command)
+      ? "; it failed before the work"
+      : "; it passed before the work too, so it shows only that nothing broke";
+  const advice = earlier?.sameFiles
+    ? "No file has changed since. Accept only if your own evidence shows that each of these is wrong."
+    : "The work has changed since. Confirm that each of these is dealt with.";
   return paragraphs(
-    section("checks", paragraphs(...checks.map((check) => describeCheck(check, remark(check))))) ||
+    section("checks", paragraphs(...checks.map((check) => describeCheck(check, proofs && remark(check))))) ||
       "No checks were run.",
-    section("diff", diff.trimEnd()) || "No file was changed.",
+    section("diff", diff.trimEnd()) || "The diff is empty.",
+    unseen &&
+      `These files were written too, and are not in the diff because they are ignored, secret or elsewhere: ${unseen}.`,
     section("answer", answer && clip(answer, 60_000)),
+    section("an_earlier_review_found", earlier && `${bullets(earlier.findings)}\n${advice}`),
   );
 }
 

@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { clip, plural } from "../../base/text.ts";
-import { fromRaw, items } from "../git.ts";
+import { fromRaw, items, toRaw } from "../git.ts";
 import type { FileChange } from "../types.ts";
 import type { Store } from "./store.ts";
 
@@ -21,6 +23,11 @@ export async function changes(store: Store, from: string, to: string): Promise<F
       lines: added === "-" ? null : { added: Number(added), removed: Number(removed) },
     };
   });
+}
+
+export async function leavesOut(store: Store, tree: string, paths: readonly string[]): Promise<string[]> {
+  const held = new Set(items(await store.git(["ls-tree", "-r", "-z", "--name-only", tree])));
+  return paths.filter((path) => !held.has(toRaw(path)) && existsSync(resolve(store.root, path)));
 }
 
 interface Patch {

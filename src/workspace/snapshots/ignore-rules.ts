@@ -14,7 +14,7 @@ export interface IgnoreFile {
 }
 
 const DEFAULTS = [...ignoredFolders.map((name) => `${name}/`), "*.egg-info/", "**/.flow/challenger/", ".DS_Store"];
-const PIN = "ignore-rules.json";
+const pinOf = (series: string) => `ignore-rules-${encodeURIComponent(series)}.json`;
 
 function readPatterns(path: string): string[] {
   try {
@@ -45,7 +45,11 @@ async function globalFile(cwd: string): Promise<string> {
 }
 
 /** Records the ignore files that apply to the workspace, from the weakest to the strongest. */
-export async function pinRules(store: Store, repository: Repository | undefined): Promise<IgnoreFile[]> {
+export async function pinRules(
+  store: Store,
+  series: string,
+  repository: Repository | undefined,
+): Promise<IgnoreFile[]> {
   const { root } = store;
   const places = [{ path: await globalFile(root), base: root }];
   const inFolder = (base: string) => ({ path: join(base, ".gitignore"), base });
@@ -65,13 +69,13 @@ export async function pinRules(store: Store, repository: Repository | undefined)
     base: relative(root, place.base),
     patterns: readPatterns(place.path),
   }));
-  store.write(PIN, JSON.stringify(files));
+  store.write(pinOf(series), JSON.stringify(files));
   return files;
 }
 
-export function pinnedRules(store: Store): IgnoreFile[] | undefined {
+export function pinnedRules(store: Store, series: string): IgnoreFile[] | undefined {
   try {
-    return JSON.parse(readFileSync(join(store.dir, PIN), "utf8"));
+    return JSON.parse(readFileSync(join(store.dir, pinOf(series)), "utf8"));
   } catch {
     return undefined;
   }
