@@ -34,7 +34,13 @@ export function readJournal(file: string): { records: JournalRecord[]; length: n
   const length = bytes.lastIndexOf("\n") + 1;
   const lines = new TextDecoder().decode(bytes.subarray(0, length)).split("\n").slice(0, -1);
   const start = parseStart(file, lines[0] ?? "");
-  return { records: [start, ...lines.slice(1).map((line, at) => parseLine(file, line, `line ${at + 2}`))], length };
+  return {
+    records: [
+      start,
+      ...lines.slice(1).flatMap((line, at) => (line.trim() ? parseLine(file, line, `line ${at + 2}`) : [])),
+    ],
+    length,
+  };
 }
 
 /** The first and last records, from two short reads. */
@@ -50,7 +56,8 @@ export function readEnds(file: string): { start: RecordOf<"start">; last: Journa
         const lines = new TextDecoder()
           .decode(bytes)
           .split("\n")
-          .slice(from === "end" && span < size ? 1 : 0, -1);
+          .slice(from === "end" && span < size ? 1 : 0, -1)
+          .filter((line) => line.trim());
         if (lines.length > 0) return lines.at(from === "start" ? 0 : -1) as string;
       }
       return "";
@@ -65,7 +72,7 @@ function parseStart(file: string, line: string): RecordOf<"start"> {
   const start = parseLine(file, line, "line 1");
   if (start.type !== "start") throw damaged(file, "line 1", "it is not a start record");
   if (start.version === formatVersion) return start;
-  const message = `${file} has format version ${start.version}, and this Vera reads version ${formatVersion}. Upgrade Vera.`;
+  const message = `${file} has format version ${JSON.stringify(start.version)}, and this Vera reads version ${formatVersion}. Upgrade Vera.`;
   throw new StorageError("journal_version", message);
 }
 

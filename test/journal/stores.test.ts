@@ -118,10 +118,11 @@ describe("a journal file", () => {
     expect(await store.holder("one")).toBeUndefined();
   });
 
-  test("reads the same after an editor saved it with a byte-order mark and CRLF", async () => {
+  test("reads the same after an editor saved it with a byte-order mark, CRLF and a blank last line", async () => {
     const { store, file } = await stored(["a", "b"]);
     const clean = await store.read("one");
-    writeFileSync(file, `\uFEFF${readFileSync(file, "utf8").replaceAll("\n", "\r\n")}`);
+    writeFileSync(file, `\uFEFF${readFileSync(file, "utf8").replaceAll("\n", "\r\n")}\r\n`);
+    expect((await store.ends("one")).last).toEqual(clean.at(-1));
     expect(await store.read("one")).toEqual(clean);
   });
 
