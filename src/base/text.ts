@@ -16,3 +16,10 @@ export function oneLine(text: string, limit: number): string {
 }
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Controls other than the line feed and the tab, and the marks that reorder text. */
+const unsafe = /[^\P{Cc}\n\t]|[\u061c\u200e\u200f\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+const spelled = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
+/** Text from a model, a file or a command, with everything that a terminal would act on spelled out. */
+export const printable = (text: string): string => text.replace(unsafe, spelled);

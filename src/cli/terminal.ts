@@ -1,4 +1,7 @@
 import { styleText } from "node:util";
+import { printable as safe } from "../base/text.ts";
+
+export { safe };
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -13,13 +16,6 @@ const colours = isLive && stdout.isTTY === true && !env.NO_COLOR;
 
 export const paint = (style: Style, text: string): string =>
   colours ? styleText(style, text, { validateStream: false }) : text;
-
-/** Controls other than the line feed and the tab, and the marks that reorder text. */
-const unsafe = /[^\P{Cc}\n\t]|[\u061c\u200e\u200f\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
-const spelled = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-
-/** Text from a model, a file or a command, with everything that a terminal would act on spelled out. */
-export const safe = (text: string): string => text.replace(unsafe, spelled);
 
 /** Sets foreign text off, so that none of its lines can pass for Vera's own. */
 export const quoted = (text: string, gutter = "  "): string =>
