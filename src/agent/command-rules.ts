@@ -16,9 +16,21 @@ export function allows(rules: readonly string[], command: ShellCommand): boolean
 
 /** Says which deny rule a command matches. Deny rules are read widely: see `spellings`. */
 export function denial(rules: readonly string[], commands: readonly ShellCommand[]): string | undefined {
-  const rule = firstRule(rules, commands, matches);
-  return rule && `it matches the deny rule "${oneLine(rule, 80)}"`;
+  return deniedBy(firstRule(rules, commands, matches));
 }
+
+/** Whether a rule is about MCP tools, and so says nothing of commands. */
+export const isMcpRule = (rule: string): boolean => rule.trim().startsWith("mcp__");
+
+/** A tool is allowed by its exact name or by an `mcp__` pattern, so that a rule meant for commands opens no tool. */
+export const allowsTool = (rules: readonly string[], name: string): boolean =>
+  rules.some((rule) => (isMcpRule(rule) ? fits(rule.trim(), name) : rule.trim() === name));
+
+/** Says which deny rule a tool's name matches. */
+export const toolDenial = (rules: readonly string[], name: string): string | undefined =>
+  deniedBy(rules.find((rule) => fits(rule.trim(), name)));
+
+const deniedBy = (rule: string | undefined) => rule && `it matches the deny rule "${oneLine(rule, 80)}"`;
 
 /** Says which deny rule a command could match once its arguments are expanded, as `git $action` could. */
 export function doubt(rules: readonly string[], commands: readonly ShellCommand[]): string | undefined {
@@ -42,10 +54,14 @@ function spellings(words: Word[]): Word[][] {
 const wordsOf = (rule: string) => rule.trim().split(/\s+/);
 const spell = (words: readonly Word[]) => words.map(({ text }) => text).join(" ");
 
-/** `*` stands for any text, and a final ` *` also for none. No regular expression, so no input can make it slow. */
+/** A final ` *` also stands for no further words. */
 function matches(rule: string, words: readonly Word[]): boolean {
   const pattern = wordsOf(rule).join(" ");
-  const text = pattern.endsWith(" *") ? `${spell(words)} ` : spell(words);
+  return fits(pattern, pattern.endsWith(" *") ? `${spell(words)} ` : spell(words));
+}
+
+/** `*` stands for any text. No regular expression, so no input can make it slow. */
+function fits(pattern: string, text: string): boolean {
   const [head = "", ...pieces] = pattern.split("*");
   const tail = pieces.pop();
   if (tail === undefined) return text === head;

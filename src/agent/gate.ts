@@ -2,7 +2,7 @@ import { isPrivate } from "../tools/file-access.ts";
 import type { Access } from "../tools/tool.ts";
 import { confines } from "../workspace/confinement.ts";
 import type { Location, Placement, Workspace } from "../workspace/types.ts";
-import { allows, denial, doubt } from "./command-rules.ts";
+import { allows, allowsTool, denial, doubt, isMcpRule, toolDenial } from "./command-rules.ts";
 import type { Decision, Policy, Posture } from "./policy.ts";
 import { guardedWrite, riskOf } from "./risky-commands.ts";
 import { parseLine } from "./shell-line.ts";
@@ -18,17 +18,24 @@ const placements: Record<Posture, Placement> = {
 export async function judge(access: Access, policy: Policy, workspace: Workspace): Promise<Decision> {
   const { posture } = policy;
   if (access.kind === "shell") return judgeLine(access, policy, workspace);
+  const { name } = access;
+  const denied = name && toolDenial(policy.deny, name);
+  if (denied) return refuse(denied);
   if (posture === "full_access") return decide(posture);
-  if (access.kind === "external") return decide(posture, "it acts outside the workspace");
+  // An allow rule answers a question, and `readonly` asks none.
+  const allowed = posture !== "readonly" && name !== undefined && allowsTool(policy.allow, name);
+  if (access.kind === "external") return decide(posture, allowed ? undefined : "it acts outside the workspace");
 
   const { kind, location } = access;
   if (kind === "read") return decide(posture, location && riskAt(location));
   if (location?.guarded) return refuseGuarded(location);
-  return decide(posture, (location && riskAt(location)) ?? (posture === "auto" ? undefined : "it makes a change"));
+  const ordinary = posture === "auto" || allowed ? undefined : "it makes a change";
+  return decide(posture, (location && riskAt(location)) ?? ordinary);
 }
 
 async function judgeLine(access: Access & { kind: "shell" }, policy: Policy, workspace: Workspace): Promise<Decision> {
-  const { posture, allow, deny } = policy;
+  const { posture, allow } = policy;
+  const deny = policy.deny.filter((rule) => !isMcpRule(rule));
   if (posture === "full_access" && deny.length === 0) return decide(posture);
 
   const { commands, unclear } = await parseLine(access.line);

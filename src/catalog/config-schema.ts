@@ -3,6 +3,7 @@ import * as z from "zod";
 import { postures } from "../agent/policy.ts";
 import { apis } from "../models/settings.ts";
 import { efforts } from "../models/types.ts";
+import { serverName } from "../tools/mcp/settings.ts";
 import { problemsShown } from "./config-problems.ts";
 
 /** How many characters must be added or removed to turn one spelling into the other. */
@@ -80,10 +81,21 @@ const sandbox = section({
   read: z.array(path),
   write: z.array(path),
 }).partial();
+const mcpUse = {
+  access: z.enum(["read", "external"]).optional(),
+  readTools: z.array(text).optional(),
+  timeoutSeconds: z.number().positive().max(86_400).optional(),
+  startTimeoutSeconds: z.number().positive().max(3600).optional(),
+};
 const mcpServer = z.union(
   [
-    section({ command: text, args: z.array(z.string()).optional(), env: z.record(text, z.string()).optional() }),
-    section({ url: address, headers: z.record(text, z.string()).optional() }),
+    section({
+      command: text,
+      args: z.array(z.string()).optional(),
+      env: z.record(text, z.string()).optional(),
+      ...mcpUse,
+    }),
+    section({ url: address, headers: z.record(text, z.string()).optional(), ...mcpUse }),
   ],
   'must be an object with "command" or "url"',
 );
@@ -104,7 +116,7 @@ export const configSchema = section({
   protect: z.array(text),
   setup: text,
   budget: section({ usd: z.number().positive(), tokens, minutes: z.number().positive() }).partial(),
-  mcpServers: z.record(text, mcpServer),
+  mcpServers: z.record(z.string().regex(serverName.pattern, serverName.rule), mcpServer),
   cluster: section({ temporal: text, postgres: text, gitRemote: text }).partial(),
 }).partial();
 

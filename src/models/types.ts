@@ -84,6 +84,8 @@ export interface ModelReply {
   reasoning?: string;
   refusal?: string;
   usage?: Usage;
+  /** Set only where the request asked for an effort and the model was sent another one. Null: none could be sent. */
+  effort?: Effort | null;
 }
 
 export interface Delta {
@@ -93,6 +95,8 @@ export interface Delta {
 
 export interface CallOptions {
   signal?: AbortSignal;
+  /** Called once, when the response starts to stream. From then on other requests can read what this one cached. */
+  onStart?: () => void;
   onDelta?: (delta: Delta) => void;
 }
 

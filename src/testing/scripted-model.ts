@@ -85,7 +85,7 @@ export class ScriptedModel implements ModelAdapter {
     this.#options = options;
   }
 
-  async complete(request: ModelRequest, { signal, onDelta }: CallOptions = {}): Promise<ModelReply> {
+  async complete(request: ModelRequest, { signal, onStart, onDelta }: CallOptions = {}): Promise<ModelReply> {
     signal?.throwIfAborted();
     const seen = see(request);
     this.requests.push(seen);
@@ -93,6 +93,7 @@ export class ScriptedModel implements ModelAdapter {
     const reply = await unlessAborted(this.#player.next(seen, signal), signal);
     const draft = draftReply(reply, seen, request.maxOutputTokens, this.#options.chunks);
     const stream = (deltas: Delta[]) => {
+      onStart?.();
       for (const delta of deltas) {
         onDelta?.(delta);
         signal?.throwIfAborted();
@@ -109,7 +110,7 @@ export class ScriptedModel implements ModelAdapter {
 
     const { text, reasoning, stop, outputTokens, reasoningTokens } = draft;
     const refused = stop === "refusal";
-    if (!refused) stream(deltasOf(draft));
+    stream(refused ? [] : deltasOf(draft));
     const calls = draft.calls.map((call) => parseCall({ ...call, id: `call_${call.id}` }));
     return {
       message: { role: "assistant", text: refused ? "" : text, calls },

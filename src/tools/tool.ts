@@ -2,11 +2,14 @@ import { VeraError } from "../base/errors.ts";
 import type { ToolSpec } from "../models/types.ts";
 import type { Location, Placement } from "../workspace/types.ts";
 
-/** What a call wants to do. The permission gate judges this and nothing else. */
+/**
+ * What a call wants to do. The permission gate judges this and nothing else.
+ * `name` is the tool's, for `allow` and `deny` rules to match.
+ */
 export type Access =
-  | { kind: "read" | "write"; location?: Location }
+  | { kind: "read" | "write"; location?: Location; name?: string }
   | { kind: "shell"; line: string; network: boolean }
-  | { kind: "external" };
+  | { kind: "external"; name: string };
 
 export interface ToolResult {
   /** For the model. */

@@ -1,36 +1,14 @@
-import type {
-  MessageCreateParamsStreaming,
-  MessageParam,
-  OutputConfig,
-  ThinkingConfigParam,
-  Tool,
-} from "@anthropic-ai/sdk/resources/messages";
-import { familyOf, nearestEffort } from "../families.ts";
+import type { MessageCreateParamsStreaming, MessageParam, Tool } from "@anthropic-ai/sdk/resources/messages";
 import { anthropicSchemas } from "../schema/dialects.ts";
 import { toolSchema } from "../schema/tool-schema.ts";
 import { typedOutput } from "../schema/typed-output.ts";
-import { efforts, type Message } from "../types.ts";
+import type { Message } from "../types.ts";
 import { isBlank } from "../wire/portable.ts";
 import type { Layout, Settings } from "../wire/protocol.ts";
 import { contentOf } from "./native.ts";
+import { reasoningFor } from "./reasoning.ts";
 
 const CACHE_MARK = { cache_control: { type: "ephemeral" } } as const;
-/** For models that take a thinking budget in place of an effort. */
-const BUDGETS = { none: 0, low: 2048, medium: 8192, high: 16_384, xhigh: 24_576, max: 32_768 };
-const SMALLEST_BUDGET = 1024;
-
-function reasoning(settings: Settings): { thinking?: ThinkingConfigParam; effort?: OutputConfig["effort"] } {
-  const family = familyOf(settings.model);
-  if (family?.efforts.length === 0) {
-    const budget = Math.min(BUDGETS[settings.effort ?? "none"], Math.floor(settings.maxOutputTokens * 0.75));
-    return budget < SMALLEST_BUDGET ? {} : { thinking: { type: "enabled", budget_tokens: budget } };
-  }
-  const effort = nearestEffort(settings.effort, family?.efforts ?? efforts);
-  if (!family && !effort) return {};
-  // Thinking cannot be switched off at the highest efforts, and a model's default might be one of them.
-  if (effort === "none") return { thinking: { type: "disabled" }, ...(family && { effort: "low" }) };
-  return { thinking: { type: "adaptive", display: "summarized" }, effort };
-}
 
 function encode(message: Message): MessageParam[] {
   switch (message.role) {
@@ -54,7 +32,7 @@ function encode(message: Message): MessageParam[] {
 
 export function layout(settings: Settings): Layout {
   const { system, schema } = typedOutput(settings, anthropicSchemas);
-  const { thinking, effort } = reasoning(settings);
+  const { thinking, effort, level } = reasoningFor(settings);
   const tools = settings.tools.map(
     ({ name, description, inputSchema }, index): Tool => ({
       name,
@@ -73,5 +51,5 @@ export function layout(settings: Settings): Layout {
     ...(tools.length > 0 && { tools, tool_choice: settings.toolChoice && { type: settings.toolChoice } }),
     ...(!isBlank(system) && { system: [{ type: "text", text: system, ...CACHE_MARK }] }),
   };
-  return { fields, list: "messages", lead: [], encode, breakpoints: { mark: CACHE_MARK, moving: true } };
+  return { fields, list: "messages", effort: level, lead: [], encode, breakpoints: { mark: CACHE_MARK, moving: true } };
 }

@@ -77,6 +77,7 @@ export function layout(settings: Settings, endpoint: Endpoint): Layout {
   return {
     fields,
     list: "messages",
+    effort,
     lead: isBlank(system) ? [] : [{ role: "system", content: contentOf(system, dialect, CACHE_MARK) }],
     encode: (message) => encode(message, dialect),
     breakpoints: dialect.cacheMarks ? { mark: CACHE_MARK, moving: true } : undefined,

@@ -59,6 +59,7 @@ export function layout(settings: Settings): Layout {
   return {
     fields,
     list: "input",
+    effort,
     lead: takesMarks && !isBlank(system) ? [prompt] : [],
     encode,
     breakpoints: takesMarks ? { mark: CACHE_MARK, moving: false } : undefined,

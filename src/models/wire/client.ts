@@ -5,6 +5,7 @@ import { connectTo } from "./connection.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { postForEvents } from "./event-stream.ts";
 import type { Protocol, Reader } from "./protocol.ts";
+import { withEffort } from "./reply.ts";
 import { bodyWriter } from "./request-body.ts";
 
 const MESSAGE_LIMIT = 800;
@@ -46,7 +47,7 @@ export async function createClient(protocol: Protocol, endpoint: Endpoint): Prom
   const connection = await connectTo(url, headers);
   const write = bodyWriter(protocol, endpoint);
 
-  return async (request, { signal, onDelta } = {}) => {
+  return async (request, { signal, onStart, onDelta } = {}) => {
     const { body, layout } = write(request);
     // Deltas are handed over between events, so that a listener's own error is not taken for the server's.
     const deltas: Delta[] = [];
@@ -56,13 +57,17 @@ export async function createClient(protocol: Protocol, endpoint: Endpoint): Prom
       emit: (type, delta) => onDelta && delta && deltas.push({ type, delta }),
       restore: layout.restore ?? ((text) => text),
     });
+    let started = false;
     const read = (data: string) => {
       const reply = readEvent(reader, data);
+      if (!started) onStart?.();
+      started = true;
       for (const delta of deltas.splice(0)) onDelta?.(delta);
       return reply;
     };
     try {
-      return await postForEvents(connection, { body, idleTimeoutMs, signal, read });
+      const reply = await postForEvents(connection, { body, idleTimeoutMs, signal, read });
+      return withEffort(reply, request.effort, layout.effort);
     } catch (error) {
       if (signal?.aborted || !(error instanceof ModelError)) throw error;
       throw presentable(error, endpoint, request.model, reader.usage());

@@ -1,4 +1,4 @@
-import type { Delta, Message, ModelReply, ModelRequest, Usage } from "../types.ts";
+import type { Delta, Effort, Message, ModelReply, ModelRequest, Usage } from "../types.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 /** The part of a request that stays the same from turn to turn. */
@@ -10,6 +10,8 @@ export interface Layout {
   fields: object;
   /** The name of that list. */
   list: string;
+  /** The effort that `fields` ask for, if any. */
+  effort: Effort | undefined;
   /** Entries that stand in the list ahead of the conversation. */
   lead: object[];
   /** The entries for one message. They may depend on the model, but on no other setting. */

@@ -1,5 +1,5 @@
 import { ModelError } from "../model-error.ts";
-import type { ModelReply, ToolCall } from "../types.ts";
+import type { Effort, ModelReply, ToolCall } from "../types.ts";
 import { parseJson } from "./json.ts";
 import { isBlank } from "./portable.ts";
 import type { ReadContext } from "./protocol.ts";
@@ -12,6 +12,10 @@ export function toolCall(id: string, name: string, rawInput: string, cutOff: boo
 
 export const unknownStop = (reason: string): ModelError =>
   new ModelError("protocol", `The reply ended for a reason that Vera does not know: "${reason}".`);
+
+/** Notes on a reply that the model was not sent the effort that was asked for. */
+export const withEffort = (reply: ModelReply, asked: Effort | undefined, sent: Effort | undefined): ModelReply =>
+  asked === undefined || asked === sent ? reply : { ...reply, effort: sent ?? null };
 
 export interface Draft extends Omit<ModelReply, "message" | "stop" | "model"> {
   /** `end` covers a reply with calls: servers disagree on what to call that, so the calls decide. */
