@@ -52,6 +52,7 @@ export function program(): Command {
   const goals = () => import("./commands/goals.ts");
   const inspect = () => import("./commands/inspect.ts");
   const control = () => import("./commands/control.ts");
+  const catalog = () => import("./commands/catalog.ts");
 
   command("run <goal>", "plan, act, critique and replan until the goal is verified", async () => (await goals()).run)
     .option("--check <command>", "a command that must pass; may be repeated", collect)
@@ -83,6 +84,8 @@ export function program(): Command {
     async () => (await goals()).reject,
   ).option("--reason <text>", "why; the agent is told");
   command("cancel <id>", 'end a run for good; "all" ends every unfinished one', async () => (await control()).cancel);
+  command("agents", "list the agents of this project and your home folder", async () => (await catalog()).agents);
+  command("skills", "list the skills of this project and your home folder", async () => (await catalog()).skills);
   command(
     "init",
     "write .vera/config.json for this project",
