@@ -25,11 +25,11 @@ interface AgentFile {
   remarks: Remark[];
 }
 
-/** Claude Code's modes. The two that ask for fewer questions get the runtime's posture, which a file cannot widen. */
+/** Claude Code's modes. Those that forbid nothing get the runtime's posture, which a file cannot widen. */
 const permissionModes = new Map<string, Posture | undefined>([
   ["plan", "readonly"],
   ["dontAsk", "readonly"],
-  ["default", "ask"],
+  ["default", undefined],
   ["acceptEdits", undefined],
   ["auto", undefined],
   ["bypassPermissions", undefined],

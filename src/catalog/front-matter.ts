@@ -36,7 +36,7 @@ const indentOf = (line: string) => line.length - line.trimStart().length;
 
 /** These end a description in any letter case, where `Context:` or `Example 2:` is part of it. */
 const settings =
-  /^(name|description|model|colou?r|version|license|triggers?|posture|permissionmode|readonly|maxturns|defaultpair|disablemodelinvocation|\w{0,10}tools?)$/;
+  /^(name|description|model|colou?r|version|license|triggers?|posture|permission(s|mode)?|sandbox\w*|readonly|maxturns|defaultpair|disablemodelinvocation|\w{0,10}tools?)$/;
 const isProse = (label: string) =>
   !settings.test(plainKey(label)) && /^(user|assistant|commentary)$|^[^a-z_$]| /.test(label);
 
@@ -60,8 +60,12 @@ function fieldsOf(lines: string[], firstLine: number, remarks: Remark[]): Field[
     if (label && at > exampleEnd && !(last?.key === "description" && isProse(label.trim())))
       fields.push({ label: label.trim(), key: plainKey(label), line, lines: [rest] });
     else if (last && (last.key === "description" || isFiller(text) || /^[\s\]}-]/.test(text))) last.lines.push(text);
-    else if (!isFiller(text.trim()))
-      remarks.push({ line, message: 'expected "key: value"; indent this line if it continues a value', fatal: true });
+    else if (!isFiller(text.trim()) && remarks.length === 0) {
+      const fix = /^\p{C}/u.test(text)
+        ? "remove the invisible character that starts it"
+        : "indent it if it continues a value";
+      remarks.push({ line, message: `this line is not "key: value"; ${fix}`, fatal: true });
+    }
     if (fields.at(-1)?.key === "description" && at >= exampleEnd) exampleEnd = endOfExample(lines, at, lastClose);
   }
   for (const field of fields)
@@ -101,7 +105,8 @@ export function readFrontMatter(text: string): FrontMatter {
 
 /** A field as YAML reads it, with every scalar a string, or undefined where it is not valid YAML. */
 export function yamlOf({ lines }: Field): unknown {
-  const source = lines.map((line) => line.replace(/^\s+/, (indent) => " ".repeat(indent.length))).join("\n");
+  // YAML indents with spaces alone, but editors and web pages also give tabs and no-break spaces.
+  const source = lines.map((line) => line.replace(/^[\t\u00a0]\s*/, (indent) => " ".repeat(indent.length))).join("\n");
   try {
     const document = parseDocument(`value: ${source}`, { schema: "failsafe", logLevel: "error", prettyErrors: false });
     const { value, ...others } = document.toJS();

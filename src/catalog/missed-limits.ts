@@ -17,10 +17,17 @@ const limitWith = (key: string) => limits.find(([, keys]) => keys.includes(key))
 const limitNear = (key: string) =>
   limits.find(([, keys]) => keys.some((known) => diffChars(key, known, { maxEditLength: 2 })))?.[0];
 
-/** The setting that a line starts with, however it is indented or punctuated. */
+/** The setting that a line starts with, however it is indented or punctuated. At the margin it may be misspelt too. */
 function limitOn(line: string): string | undefined {
-  const [, keyed, bare] = /^[\s"'{*-]*(?:([\w -]{1,30})["'*]*[:=：]|([a-z][\w-]*) +[A-Z[])/.exec(line) ?? [];
-  return limitWith(plainKey(keyed ?? bare ?? ""));
+  const [, keyed, bare] = /^\P{L}*(?:([\w -]{1,30})["'*]*[:=：]|([a-z][\w-]*) +[A-Z[])/u.exec(line) ?? [];
+  return keyed && line.startsWith(keyed) ? limitNear(plainKey(keyed)) : limitWith(plainKey(keyed ?? bare ?? ""));
+}
+
+/** The lines of a value that could hold a key: all but the first, which does only in a `{ … }` map. */
+function linesWithin(field: Field): string[][] {
+  const isMap = field.lines.join("").trim().startsWith("{");
+  if (delimitedText(field) !== undefined) return [];
+  return field.lines.map((text, at) => (isMap ? text.split(/(?=[{,])/) : at === 0 ? [] : [text]));
 }
 
 function unreadKey({ label, key, line }: Field, hasToolList: boolean): Remark[] {
@@ -48,8 +55,8 @@ export function missedLimits({ fields = [], body }: FrontMatter): Remark[] {
   return [
     ...fields.flatMap((field) => [
       ...unreadKey(field, set.has("tools")),
-      ...(delimitedText(field) === undefined ? field.lines : []).flatMap((text, at) =>
-        at === 0 ? [] : stray(text, `"${field.label}"`, field.line + at),
+      ...linesWithin(field).flatMap((parts, at) =>
+        parts.flatMap((text) => stray(text, `"${field.label}"`, field.line + at)),
       ),
     ]),
     ...opening.filter((text) => /^[a-z]/.test(text)).flatMap((text) => stray(text, "the instructions")),
