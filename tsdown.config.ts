@@ -9,6 +9,7 @@ export default defineConfig({
     adapters: "src/adapters.ts",
     testing: "src/testing/index.ts",
     cli: "src/cli/main.ts",
+    review: "examples/sdk-reviewer/main.ts",
   },
   platform: "node",
   target: "node20.19",

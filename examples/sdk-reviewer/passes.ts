@@ -1,0 +1,94 @@
+import { type AgentDefinition, UsageError, type Vera } from "vera";
+import type * as z from "zod";
+import { Allowance, type Amount, slots } from "./allowance.ts";
+import { defaultBudget, type Options } from "./options.ts";
+import type { Problem, Report } from "./report/report.ts";
+
+export type Outcome<Output> = { output: Output } | { problem: Problem };
+
+interface Pass<Output> {
+  agent: AgentDefinition;
+  prompt: string;
+  /** The diff. Passes that are given the same one read it from the provider's cache. */
+  shared: string;
+  output: z.ZodType<Output>;
+}
+
+/** Every other pass would fail in the same way. */
+const fatalKinds = ["auth", "quota"];
+
+export const noUsage = (): Report["usage"] => ({
+  inputTokens: 0,
+  outputTokens: 0,
+  cacheReadTokens: 0,
+  cacheWriteTokens: 0,
+  usd: 0,
+});
+
+/** Runs a review's passes, a few at a time and within one budget, and adds up what they use. */
+export class Passes {
+  readonly usage = noUsage();
+  readonly models = new Set<string>();
+  readonly #vera: Vera;
+  readonly #signal: AbortSignal;
+  readonly #total: Amount;
+  readonly #allowance: Allowance;
+  readonly #mustBePriced: boolean;
+  #fatal: Problem | undefined;
+
+  constructor(vera: Vera, { usd, tokens }: Options["budget"], signal: AbortSignal) {
+    this.#vera = vera;
+    this.#signal = signal;
+    this.#total = { usd: usd ?? defaultBudget.usd, tokens: tokens ?? defaultBudget.tokens };
+    this.#allowance = new Allowance(this.#total);
+    this.#mustBePriced = usd !== undefined;
+  }
+
+  async run<Output>(pass: Pass<Output>): Promise<Outcome<Output>> {
+    for (const size of [1, slots]) {
+      const { outcome } = await this.#allowance.lend(size, (share) => this.#attempt(pass, share));
+      // A pass that outgrew its share tries once more, alone, with all that is left.
+      if ("output" in outcome || outcome.problem.kind !== "budget") return outcome;
+    }
+    const { usd, tokens } = this.#total;
+    const message = `The budget of $${usd} and ${tokens} tokens has no room left. Raise --budget-usd or --budget-tokens.`;
+    return { problem: { kind: "budget", message } };
+  }
+
+  async #attempt<Output>(
+    { agent, prompt, shared, output }: Pass<Output>,
+    share: Amount,
+  ): Promise<{ outcome: Outcome<Output>; spent: Amount }> {
+    this.#signal.throwIfAborted();
+    const skipped = this.#fatal ?? (share.usd > 0 && share.tokens > 0 ? undefined : { kind: "budget", message: "" });
+    if (skipped) return { outcome: { problem: skipped }, spent: { usd: 0, tokens: 0 } };
+
+    const run = (budget: Partial<Amount>) =>
+      this.#vera
+        .agent(agent)
+        .run(prompt, { shared, output, budget, outputRetries: 2, maxModelCalls: 40, signal: this.#signal });
+    const result = await run(share).catch((error) => {
+      // A local model has no price. Unless the user set a dollar limit, the token limit is enough for it.
+      if (error instanceof UsageError && error.code === "unknown_price" && !this.#mustBePriced)
+        return run({ tokens: share.tokens });
+      throw error;
+    });
+    this.#signal.throwIfAborted();
+
+    const spent = this.#charge(`${result.provider}/${result.model}`, result.usage);
+    if (result.outcome === "completed") return { outcome: { output: result.output }, spent };
+    const { kind, message } = result.error;
+    if (fatalKinds.includes(kind)) this.#fatal = { kind, message };
+    return { outcome: { problem: { kind, message } }, spent };
+  }
+
+  #charge(model: string, usage: Report["usage"]): Amount {
+    if (usage.inputTokens > 0) {
+      this.models.add(model);
+      this.usage.usd = this.usage.usd === null || usage.usd === null ? null : this.usage.usd + usage.usd;
+    }
+    for (const key of ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"] as const)
+      this.usage[key] += usage[key];
+    return { usd: usage.usd ?? 0, tokens: usage.inputTokens - usage.cacheReadTokens + usage.outputTokens };
+  }
+}

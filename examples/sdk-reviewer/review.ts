@@ -1,0 +1,133 @@
+import { type AgentDefinition, Vera } from "vera";
+import { lenses, lensPrompt, refuter, refuterPrompt } from "./agents.ts";
+import { type Cited, cite } from "./citation.ts";
+import { merge, type Sighting } from "./merge.ts";
+import type { Options } from "./options.ts";
+import { noUsage, Passes } from "./passes.ts";
+import type { Failure, JudgedFinding, Report } from "./report/report.ts";
+import { count } from "./report/wording.ts";
+import { Findings, Verdict } from "./schemas.ts";
+import { halve, nearest, type Part, showPart, split } from "./split.ts";
+import type { Target } from "./target/capture.ts";
+
+interface Settings extends Pick<Options, "task" | "model" | "configFile" | "budget"> {
+  signal: AbortSignal;
+  progress(line: string): void;
+}
+
+interface Context extends Settings {
+  target: Target;
+  passes: Passes;
+}
+
+interface Seen extends Sighting {
+  finding: Cited;
+  /** What the lens was reading. Its refuter gets the same, and so finds it cached. */
+  part: Part;
+}
+
+/** The diff takes at most this much of the window. The rest is for reading files, and for the reply. */
+const windowShare = 0.4;
+/** Past this, a part costs more a token with some providers, and gets less attention from every model. */
+const maxPartTokens = 100_000;
+/** On the low side for code. If it is still too high, the provider says so and the part is split again. */
+const bytesPerToken = 3;
+
+/** Runs the lenses over a target, merges what they find, and tries to refute each finding. */
+export async function review(target: Target, settings: Settings): Promise<Report> {
+  if (target.changes.length === 0) return reportOf(target, [], []);
+  const { model, configFile, budget, signal, progress } = settings;
+  const { workspace } = target;
+
+  const vera = await Vera.create({ workspace, posture: "readonly", project: false, model, configFile });
+  const { contextTokens } = await vera.agent(refuter).describe();
+  const partBytes = Math.floor(Math.min(contextTokens * windowShare, maxPartTokens) * bytesPerToken);
+  const parts = split(target.changes, partBytes);
+  const context = { ...settings, target, passes: new Passes(vera, budget, signal) };
+
+  progress(`Reviewing ${count(target.changes.length, "file")}${parts.length > 1 ? ` in ${parts.length} parts` : ""}…`);
+  const looks = await Promise.all(
+    parts.flatMap((part) => lenses.map((lens) => look(context, lens, part, parts.length === 1))),
+  );
+  const groups = merge(looks.flat().filter((result) => "finding" in result));
+
+  if (groups.length > 0) progress(`Trying to refute ${count(groups.length, "finding")}…`);
+  const judged = await Promise.all(groups.map((group) => judge(context, group)));
+  const failures = [
+    ...looks.flat().filter((result) => "pass" in result),
+    ...judged.flatMap(({ failure }) => failure ?? []),
+  ];
+  return reportOf(
+    target,
+    judged.map(({ finding }) => finding),
+    failures,
+    context.passes,
+  );
+}
+
+/** One lens over one part, which is split again if the provider finds it too long. */
+async function look(
+  context: Context,
+  agent: AgentDefinition,
+  part: Part,
+  isWhole: boolean,
+): Promise<(Seen | Failure)[]> {
+  const { passes, target, task } = context;
+  const outcome = await passes.run({
+    agent,
+    prompt: lensPrompt(task, isWhole),
+    shared: showPart(part),
+    output: Findings,
+  });
+  if ("output" in outcome) {
+    return Promise.all(
+      outcome.output.findings.map(async (finding) => ({
+        lens: agent.name,
+        part,
+        finding: await cite(finding, target),
+      })),
+    );
+  }
+  const smaller = outcome.problem.kind === "overflow" && halve(part);
+  if (smaller) return (await Promise.all(smaller.map((part) => look(context, agent, part, false)))).flat();
+  return [{ pass: agent.name, files: [...new Set(part.map(({ path }) => path))], ...outcome.problem }];
+}
+
+/** A finding whose refutation fails is kept: nobody has shown it to be wrong. */
+async function judge(
+  context: Context,
+  group: [Seen, ...Seen[]],
+  part = group[0].part,
+): Promise<{ finding: JudgedFinding; failure?: Failure }> {
+  const [{ finding }] = group;
+  const wordings = group.map(({ finding }) => finding);
+  const prompt = refuterPrompt(context.task, wordings);
+  const outcome = await context.passes.run({ agent: refuter, prompt, shared: showPart(part), output: Verdict });
+
+  const merged = { ...finding, lenses: [...new Set(group.map(({ lens }) => lens))], duplicates: wordings.slice(1) };
+  if ("output" in outcome) {
+    const { refuted, reasoning } = outcome.output;
+    return { finding: { ...merged, verdict: refuted ? "refuted" : "upheld", reasoning } };
+  }
+  const smaller = outcome.problem.kind === "overflow" && halve(part);
+  if (smaller) return judge(context, group, nearest(smaller, finding));
+  return {
+    finding: { ...merged, verdict: "unverified", reasoning: outcome.problem.message },
+    failure: { pass: "refutation", files: finding.file ? [finding.file] : [], ...outcome.problem },
+  };
+}
+
+function reportOf(target: Target, judged: JudgedFinding[], failures: Failure[], passes?: Passes): Report {
+  const findings = judged.filter(({ verdict }) => verdict !== "refuted");
+  const found = findings.length > 0 ? "findings" : "clean";
+  return {
+    status: failures.length > 0 ? "incomplete" : found,
+    target: { ...target.id, files: target.changes.map(({ path }) => path) },
+    findings,
+    refuted: judged.filter(({ verdict }) => verdict === "refuted"),
+    failures,
+    omitted: target.omitted,
+    models: [...(passes?.models ?? [])],
+    usage: passes?.usage ?? noUsage(),
+  };
+}

@@ -1,0 +1,38 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { items, listOf, orNothing } from "./git.ts";
+import type { Repository } from "./repository.ts";
+
+/** Folders that tools fill. Many put an ignore file inside, which no commit ever holds. */
+const toolFolders = ["node_modules", "__pycache__", ".venv", "venv", ".tox", ".*_cache", ".chimera", ".idea"];
+
+/**
+ * The untracked files that git shows, and those that only an uncommitted `.gitignore` rule hides.
+ * Such a rule is part of the change, so it has no say in what is reviewed.
+ */
+export async function untrackedFiles(repository: Repository, head: string) {
+  const others = (...flags: string[]) => repository.ask(["ls-files", "-z", "--others", ...flags]).then(items);
+  const [shown, all] = await Promise.all([
+    others("--exclude-standard"),
+    others(...toolFolders.map((name) => `--exclude=${name}/`)),
+  ]);
+  const isShown = new Set(shown);
+  const hidden = all.filter((path) => !isShown.has(path));
+  const ignored = hidden.length > 0 ? await ignoredAt(repository, head, hidden) : new Set();
+  return { shown, newlyIgnored: hidden.filter((path) => !ignored.has(path)) };
+}
+
+/** Which of `paths` are ignored by the rules in `tree` or by the user's own exclude files. */
+async function ignoredAt({ scratch, ask, gitAt }: Repository, tree: string, paths: string[]): Promise<Set<string>> {
+  const rules = join(scratch, "rules");
+  await mkdir(rules);
+  const git = gitAt(rules, join(scratch, "rules-index"));
+  await git(["read-tree", tree]);
+  await git(["checkout-index", "-z", "--stdin"], await git(["ls-files", "-z", "--", ":(glob)**/.gitignore"]));
+  // The leading ./ keeps a name that starts with a colon from being read as a pathspec.
+  const input = listOf(paths.map((path) => `./${path}`));
+  const output = await ask([`--work-tree=${rules}`, "check-ignore", "--no-index", "-z", "--stdin"], input).catch(
+    orNothing,
+  );
+  return new Set(items(output).map((path) => path.slice(2)));
+}
