@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { printable, UsageError } from "vera";
@@ -22,7 +22,7 @@ const render: Record<Format, (report: Report) => string> = {
 const progress = (line: string) => void process.stderr.write(`${printable(line)}\n`);
 
 async function run(options: Options, signal: AbortSignal): Promise<number> {
-  const scratch = await mkdtemp(join(tmpdir(), "vera-review-"));
+  const scratch = await mkdtemp(join(await realpath(tmpdir()), "vera-review-"));
   try {
     const target = await capture(options.selection, options.dir, scratch, signal);
     const report = await review(target, { ...options, signal, progress });

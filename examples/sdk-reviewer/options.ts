@@ -5,7 +5,7 @@ import { UsageError } from "vera";
 import { type Severity, severities } from "./schemas.ts";
 import type { Selection } from "./target/capture.ts";
 
-export const defaultBudget = { usd: 5, tokens: 5_000_000 };
+export const defaultBudget = { usd: 5, tokens: 2_000_000 };
 
 export const help = `Usage: vera-review (--uncommitted | --commit REF | --base REF) [options]
 

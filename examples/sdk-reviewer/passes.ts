@@ -4,7 +4,12 @@ import { Allowance, type Amount, slots } from "./allowance.ts";
 import { defaultBudget, type Options } from "./options.ts";
 import type { Problem, Report } from "./report/report.ts";
 
-export type Outcome<Output> = { output: Output } | { problem: Problem };
+export interface Settings extends Pick<Options, "task" | "model" | "configFile" | "budget"> {
+  signal: AbortSignal;
+  progress(line: string): void;
+}
+
+type Outcome<Output> = { output: Output } | { problem: Problem };
 
 interface Pass<Output> {
   agent: AgentDefinition;
@@ -30,18 +35,18 @@ export class Passes {
   readonly usage = noUsage();
   readonly models = new Set<string>();
   readonly #vera: Vera;
-  readonly #signal: AbortSignal;
+  readonly #settings: Settings;
   readonly #total: Amount;
   readonly #allowance: Allowance;
-  readonly #mustBePriced: boolean;
+  #warned = false;
   #fatal: Problem | undefined;
 
-  constructor(vera: Vera, { usd, tokens }: Options["budget"], signal: AbortSignal) {
+  constructor(vera: Vera, settings: Settings) {
+    const { usd, tokens } = settings.budget;
     this.#vera = vera;
-    this.#signal = signal;
+    this.#settings = settings;
     this.#total = { usd: usd ?? defaultBudget.usd, tokens: tokens ?? defaultBudget.tokens };
     this.#allowance = new Allowance(this.#total);
-    this.#mustBePriced = usd !== undefined;
   }
 
   async run<Output>(pass: Pass<Output>): Promise<Outcome<Output>> {
@@ -55,31 +60,40 @@ export class Passes {
     return { problem: { kind: "budget", message } };
   }
 
-  async #attempt<Output>(
-    { agent, prompt, shared, output }: Pass<Output>,
-    share: Amount,
-  ): Promise<{ outcome: Outcome<Output>; spent: Amount }> {
-    this.#signal.throwIfAborted();
+  async #attempt<Output>(pass: Pass<Output>, share: Amount): Promise<{ outcome: Outcome<Output>; spent: Amount }> {
+    this.#settings.signal.throwIfAborted();
     const skipped = this.#fatal ?? (share.usd > 0 && share.tokens > 0 ? undefined : { kind: "budget", message: "" });
     if (skipped) return { outcome: { problem: skipped }, spent: { usd: 0, tokens: 0 } };
 
-    const run = (budget: Partial<Amount>) =>
-      this.#vera
-        .agent(agent)
-        .run(prompt, { shared, output, budget, outputRetries: 2, maxModelCalls: 40, signal: this.#signal });
-    const result = await run(share).catch((error) => {
-      // A local model has no price. Unless the user set a dollar limit, the token limit is enough for it.
-      if (error instanceof UsageError && error.code === "unknown_price" && !this.#mustBePriced)
-        return run({ tokens: share.tokens });
-      throw error;
-    });
-    this.#signal.throwIfAborted();
+    const result = await this.#runWithin(pass, share);
+    this.#settings.signal.throwIfAborted();
 
     const spent = this.#charge(`${result.provider}/${result.model}`, result.usage);
     if (result.outcome === "completed") return { outcome: { output: result.output }, spent };
     const { kind, message } = result.error;
     if (fatalKinds.includes(kind)) this.#fatal = { kind, message };
     return { outcome: { problem: { kind, message } }, spent };
+  }
+
+  /** A model with no known price, such as a local one, is held to the token limit, unless the user asked for dollars. */
+  async #runWithin<Output>({ agent, prompt, ...pass }: Pass<Output>, share: Amount) {
+    const options = { ...pass, outputRetries: 2, maxModelCalls: 40, signal: this.#settings.signal };
+    const run = (budget: Partial<Amount>) => this.#vera.agent(agent).run(prompt, { ...options, budget });
+    try {
+      return await run(share);
+    } catch (cause) {
+      if (!(cause instanceof UsageError && cause.code === "unknown_price")) throw cause;
+      if (this.#settings.budget.usd !== undefined) {
+        const fix = 'Add it under "prices" in the config, or use --budget-tokens.';
+        throw new UsageError(cause.code, `--budget-usd cannot be kept: a model's price is not known. ${fix}`, {
+          cause,
+        });
+      }
+      if (!this.#warned)
+        this.#settings.progress(`A model's price is not known, so the only limit is ${this.#total.tokens} tokens.`);
+      this.#warned = true;
+      return run({ tokens: share.tokens });
+    }
   }
 
   #charge(model: string, usage: Report["usage"]): Amount {

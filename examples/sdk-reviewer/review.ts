@@ -2,18 +2,12 @@ import { type AgentDefinition, Vera } from "vera";
 import { lenses, lensPrompt, refuter, refuterPrompt } from "./agents.ts";
 import { type Cited, cite } from "./citation.ts";
 import { merge, type Sighting } from "./merge.ts";
-import type { Options } from "./options.ts";
-import { noUsage, Passes } from "./passes.ts";
+import { noUsage, Passes, type Settings } from "./passes.ts";
 import type { Failure, JudgedFinding, Report } from "./report/report.ts";
 import { count } from "./report/wording.ts";
 import { Findings, Verdict } from "./schemas.ts";
 import { halve, nearest, type Part, showPart, split } from "./split.ts";
 import type { Target } from "./target/capture.ts";
-
-interface Settings extends Pick<Options, "task" | "model" | "configFile" | "budget"> {
-  signal: AbortSignal;
-  progress(line: string): void;
-}
 
 interface Context extends Settings {
   target: Target;
@@ -36,34 +30,31 @@ const bytesPerToken = 3;
 /** Runs the lenses over a target, merges what they find, and tries to refute each finding. */
 export async function review(target: Target, settings: Settings): Promise<Report> {
   if (target.changes.length === 0) return reportOf(target, [], []);
-  const { model, configFile, budget, signal, progress } = settings;
+  const { model, configFile, progress } = settings;
   const { workspace } = target;
 
   const vera = await Vera.create({ workspace, posture: "readonly", project: false, model, configFile });
   const { contextTokens } = await vera.agent(refuter).describe();
   const partBytes = Math.floor(Math.min(contextTokens * windowShare, maxPartTokens) * bytesPerToken);
   const parts = split(target.changes, partBytes);
-  const context = { ...settings, target, passes: new Passes(vera, budget, signal) };
+  const context = { ...settings, target, passes: new Passes(vera, settings) };
 
   progress(`Reviewing ${count(target.changes.length, "file")}${parts.length > 1 ? ` in ${parts.length} parts` : ""}…`);
-  const looks = await Promise.all(
-    parts.flatMap((part) => lenses.map((lens) => look(context, lens, part, parts.length === 1))),
-  );
-  const groups = merge(looks.flat().filter((result) => "finding" in result));
+  const isWhole = parts.length === 1;
+  const looks = parts.flatMap((part) => lenses.map((lens) => look(context, lens, part, isWhole)));
+  const results = (await Promise.all(looks)).flat();
+  const groups = merge(results.filter((result) => "finding" in result));
+  // The parts of one file tend to fail alike.
+  const lensFailures = distinct(results.filter((result) => "pass" in result));
 
   if (groups.length > 0) progress(`Trying to refute ${count(groups.length, "finding")}…`);
   const judged = await Promise.all(groups.map((group) => judge(context, group)));
-  const failures = [
-    ...looks.flat().filter((result) => "pass" in result),
-    ...judged.flatMap(({ failure }) => failure ?? []),
-  ];
-  return reportOf(
-    target,
-    judged.map(({ finding }) => finding),
-    failures,
-    context.passes,
-  );
+  const findings = judged.map(({ finding }) => finding);
+  const failures = [...lensFailures, ...judged.flatMap(({ failure }) => failure ?? [])];
+  return reportOf(target, findings, failures, context.passes);
 }
+
+const distinct = (failures: Failure[]) => [...new Map(failures.map((each) => [JSON.stringify(each), each])).values()];
 
 /** One lens over one part, which is split again if the provider finds it too long. */
 async function look(

@@ -5,7 +5,7 @@ import { byTurn } from "../../src/testing/index.ts";
 import { git, repository, scratch, writeFiles } from "../support/scratch.ts";
 import { commit, finding, found, mistaken, reviewer, roleOf, textOf, verdict } from "./reviewing.ts";
 
-const review = ["--uncommitted", "--json"];
+const asJson = ["--uncommitted", "--json"];
 const calling = (...calls) => ({ calls: calls.map(([name, input]) => ({ name, input })) });
 const source = (lines) =>
   Array.from(
@@ -57,6 +57,7 @@ describe("a review", () => {
     expect([at.code, below.code]).toEqual([1, 0]);
     expect(below.stdout).toContain("[high] add subtracts its arguments\n  At: add.js:1");
     expect(below.stdout).toContain("price unknown");
+    expect(below.stderr).toContain("the only limit is 2000000 tokens");
   });
 
   test("of nothing is clean, and needs no model or key", async () => {
@@ -72,7 +73,7 @@ describe("a review", () => {
   test("is incomplete when a lens or a refutation fails, whatever it found", async () => {
     const { review } = await reviewer({ correctness: found(finding()), security: "Looks fine.", refuter: "Hm." });
     const sarif = join(scratch(), "r.sarif");
-    const { code, json } = await review("--uncommitted", "--json", "--sarif", sarif);
+    const { code, json } = await review(...asJson, "--sarif", sarif);
     expect(code).toBe(4);
     expect(json).toMatchObject({
       status: "incomplete",
@@ -90,7 +91,7 @@ describe("a review", () => {
     const runs = [
       [review("--uncommitted", "--dir", scratch()), "--dir"],
       [review("--uncommitted", "--model", "nope"), "nope"],
-      [review("--uncommitted", "--budget-usd", "1"), "price of mock/local"],
+      [review("--uncommitted", "--budget-usd", "1"), "--budget-usd cannot be kept"],
     ];
     delete env.MOCK_KEY;
     runs.push([review("--uncommitted"), "MOCK_KEY"]);
@@ -99,9 +100,15 @@ describe("a review", () => {
     expect(provider.requests).toEqual([]);
   });
 
+  test("leaves out its own temporary folder", async () => {
+    const { review, env } = await reviewer({}, { cwd: mistaken({ "tmp/kept": "" }) });
+    env.TMPDIR = "tmp";
+    expect((await review(...asJson)).json.target.files).toEqual(["add.js", "tmp/kept"]);
+  });
+
   test("cleans up after Ctrl-C", async () => {
     const { start, provider, env } = await reviewer({ correctness: { fault: "hang" } });
-    const { child, done } = start(...review);
+    const { child, done } = start(...asJson);
     await vi.waitUntil(() => provider.requests.length > 0, 20_000);
     expect(readdirSync(env.TMPDIR)).toHaveLength(1);
     child.kill("SIGINT");
@@ -117,12 +124,8 @@ describe("the change under review", () => {
     git(cwd, "mv", "prod.env", "settings.txt");
     symlinkSync(join(outside, "file"), join(cwd, "link"));
     const hidden = ["hidden.js", "lib/node_modules/x.js", "nul.js"];
-    writeFiles(
-      cwd,
-      Object.fromEntries(
-        hidden.map((name) => [name, `marker in ${name} \0`.slice(0, name === "nul.js" ? undefined : -1)]),
-      ),
-    );
+    writeFiles(cwd, Object.fromEntries(hidden.map((name) => [name, "marker\n"])));
+    writeFiles(cwd, { "nul.js": "marker // and then a \0\n" });
     writeFiles(cwd, { "add.js": "frozen\n", ".env": "LEAK=new\n", ".gitignore": "hidden.js\n", ".ignore": "*\n" });
 
     const reads = ["add.js", "link", ".env", "settings.txt", "kept.pem", join(outside, "file"), join(cwd, "add.js")];
@@ -131,7 +134,7 @@ describe("the change under review", () => {
       return calling(["grep", { pattern: "marker|LEAK" }], ...reads.map((path) => ["read", { path }]));
     }
     const run = await reviewer({ security: found(finding()), refuter: byTurn([explore, verdict(false)]) }, { cwd });
-    const { json } = await run.review(...review);
+    const { json } = await run.review(...asJson);
 
     const seen = run.provider.requests.at(-1).lastText;
     expect(seen).toContain("1\tfrozen");
@@ -163,7 +166,7 @@ describe("a large change", () => {
     const cwd = mistaken({ "big.js": source(1000) });
     const lens = ({ lastText }) => found(...(lastText.includes("value0 ") ? [defects[0]] : []));
     const run = await reviewer({ correctness: lens }, { cwd, contextTokens: 8000 });
-    const { code, json } = await run.review(...review);
+    const { code, json } = await run.review(...asJson);
     expect(json).toMatchObject({ failures: [], findings: [{ verdict: "upheld" }] });
     expect(code).toBe(1);
     expect(run.provider.rejections).not.toEqual([]);
@@ -171,6 +174,16 @@ describe("a large change", () => {
       const sent = run.provider.requests.filter((request) => roleOf(request) === role).map(textOf);
       expect(sent.join().match(/value\d+ /g)).toHaveLength(1000);
     }
+  });
+
+  test("that the provider refuses at every size is incomplete", async () => {
+    const { review } = await reviewer(
+      { security: { fault: "overflow" } },
+      { cwd: mistaken({ "add.js": source(100) }) },
+    );
+    const { code, json } = await review(...asJson);
+    expect(json.failures).toMatchObject([{ pass: "security", kind: "overflow", files: ["add.js"] }]);
+    expect(code).toBe(4);
   });
 
   test.each([
@@ -182,7 +195,7 @@ describe("a large change", () => {
       { security: found(...defects) },
       { cwd: mistaken({ "big.js": big }), api, model },
     );
-    expect((await review("--uncommitted", "--json")).json.findings).toHaveLength(10);
+    expect((await review(...asJson)).json.findings).toHaveLength(10);
     expect(provider.usage.calls).toBe(13);
     expect(big.length / 4).toBeGreaterThan(30_000);
     expect(provider.usage.inputCost).toBeLessThan((13 * (big.length / 4)) / 4);
@@ -192,7 +205,7 @@ describe("a large change", () => {
     const refuter = { ...verdict(false), usage: { outputTokens: 1000 } };
     const config = { prices: { "mock/local": { input: 1, output: 100 } } };
     const { review } = await reviewer({ security: found(...defects), refuter }, { config, model: "local" });
-    const { code, json } = await review("--uncommitted", "--json", "--budget-usd", "0.5");
+    const { code, json } = await review(...asJson, "--budget-usd", "0.5");
     expect(code).toBe(4);
     expect(json.usage.usd).toBeGreaterThan(0.35);
     expect(json.usage.usd).toBeLessThanOrEqual(0.5);

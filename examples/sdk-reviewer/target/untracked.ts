@@ -1,6 +1,6 @@
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
-import { items, listOf, orNothing } from "./git.ts";
+import { join, relative } from "node:path";
+import { decode, items, listOf, orNothing } from "./git.ts";
 import type { Repository } from "./repository.ts";
 
 /** Folders that tools fill. Many put an ignore file inside, which no commit ever holds. */
@@ -11,7 +11,12 @@ const toolFolders = ["node_modules", "__pycache__", ".venv", "venv", ".tox", ".*
  * Such a rule is part of the change, so it has no say in what is reviewed.
  */
 export async function untrackedFiles(repository: Repository, head: string) {
-  const others = (...flags: string[]) => repository.ask(["ls-files", "-z", "--others", ...flags]).then(items);
+  // The temporary folder may lie in the working tree.
+  const ours = `${relative(repository.top, repository.scratch)}/`;
+  const others = async (...flags: string[]) =>
+    items(await repository.ask(["ls-files", "-z", "--others", ...flags])).filter(
+      (path) => !decode(path).startsWith(ours),
+    );
   const [shown, all] = await Promise.all([
     others("--exclude-standard"),
     others(...toolFolders.map((name) => `--exclude=${name}/`)),
