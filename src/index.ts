@@ -1,22 +1,33 @@
 export type { Limits } from "./agent/budget.ts";
+export type { EndDecision, StartDecision, TurnEnd, TurnStart } from "./agent/hooks.ts";
+export type { Substitution } from "./agent/model-call.ts";
 export type { Posture } from "./agent/policy.ts";
+export type { AgentResult, RunError } from "./agent/run-agent.ts";
 export type { TotalUsage } from "./agent/spend.ts";
 export { StorageError, UsageError, VeraError } from "./base/errors.ts";
+export type { Schema } from "./base/schema.ts";
+export { printable } from "./base/text.ts";
+export { type AgentDefinition, defineAgent } from "./catalog/agent-definition.ts";
+export { type Catalog, loadCatalog } from "./catalog/catalog.ts";
 export type { ConfigFile } from "./catalog/config-schema.ts";
+export { classifyIntent, type Intent, type Skill, SkillResolver } from "./catalog/skill-resolver.ts";
 export type { CheckResult } from "./harness/checks.ts";
 export { type FlowState, transition, transitions } from "./harness/flow-state.ts";
 export type { GoalReport } from "./harness/last-review.ts";
 export type { Criterion, ExecutionPlan, Step } from "./harness/plan.ts";
 export type { Ruling } from "./harness/verdict.ts";
+export type { Effort } from "./models/types.ts";
+export type { RunOptions } from "./sdk/agent-run.ts";
+export type { ApprovalRequest } from "./sdk/approvals.ts";
+export { type BoundWorkflow, defineWorkflow, type Flow, StepError, type Workflow } from "./sdk/define-workflow.ts";
 export type { RunEvent } from "./sdk/events.ts";
-export {
-  type ApprovalRequest,
-  type GoalOptions,
-  type HarnessOptions,
-  HarnessRuntime,
-  type ResumeOptions,
-} from "./sdk/harness-runtime.ts";
-export { critiquePlan, critiqueStep, planFromPrompt, type RoleOptions, type StepCritique } from "./sdk/lone-roles.ts";
+export type { GoalOptions, HarnessOptions, ResumeOptions } from "./sdk/goal-options.ts";
+export { HarnessRuntime } from "./sdk/harness-runtime.ts";
+export type { RoleOptions, StepCritique } from "./sdk/lone-roles.ts";
+export { critiquePlan, critiqueStep, planFromPrompt } from "./sdk/roles.ts";
 export type { RunStatus, RunSummary } from "./sdk/run-summary.ts";
 export { Runs } from "./sdk/runs.ts";
 export type { RuntimeOptions } from "./sdk/setup.ts";
+export { type BoundAgent, Vera, type VeraOptions } from "./sdk/vera.ts";
+export { defineTool, type ToolDefinition } from "./tools/define-tool.ts";
+export type { Tool } from "./tools/tool.ts";

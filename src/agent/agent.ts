@@ -1,14 +1,23 @@
-import type { Delta, Route } from "../models/types.ts";
-import type { Tool } from "../tools/tool.ts";
+import type { Scope } from "../journal/scope.ts";
+import type { Delta, Route, ToolSpec } from "../models/types.ts";
+import type { Tool, ToolResult } from "../tools/tool.ts";
 import type { Workspace } from "../workspace/types.ts";
 import type { Budget } from "./budget.ts";
 import type { Policy, Posture } from "./policy.ts";
+
+/** A tool whose call is a program of its own, with effects and waits, such as a subagent. */
+export interface ScopedTool extends ToolSpec {
+  access: "scope";
+  run(scope: Scope, context: RunContext, input: unknown): Promise<ToolResult & { summary: string }>;
+}
+
+export type AgentTool = Tool | ScopedTool;
 
 /** An agent that is ready to run. */
 export interface Agent {
   name: string;
   system: string;
-  tools: readonly Tool[];
+  tools: readonly AgentTool[];
   route: Route;
   /** Can only narrow the run's posture. */
   posture?: Posture | undefined;
@@ -29,7 +38,13 @@ export interface RunContext {
   unattended: boolean;
   /** The run can be resumed, so it waits out outages, and stops rather than lose a turn to a failing provider. */
   durable: boolean;
+  /** A provider's lasting failure ends only the turn, even in a durable run, because the program can deal with it. */
+  handlesFailures?: boolean | undefined;
   /** All of the run's notices, oldest first. Each conversation is told each one once. */
   notices: readonly Notice[];
+  /** How many subagents deep this is. */
+  depth?: number | undefined;
+  /** Runs after each reply whose calls could have changed the workspace. It may await only the scope. */
+  afterChanges?: ((scope: Scope, key: string, results: readonly ToolResult[]) => Promise<unknown>) | undefined;
   onDelta?: ((delta: Delta, source: { key: string; agent: string }) => void) | undefined;
 }

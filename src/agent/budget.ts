@@ -38,12 +38,15 @@ export function requirePrices(limits: Partial<Limits>, models: readonly Model[])
 export class Budget {
   readonly spend = new Spend();
   readonly limits: Limits;
+  readonly #ranBefore: number;
   readonly #events = new EventEmitter().setMaxListeners(0);
 
-  constructor(journal: Journal, limits: Partial<Limits>) {
+  /** With `afresh`, nothing that the journal already holds counts, as for the next turn of a session. */
+  constructor(journal: Journal, limits: Partial<Limits>, afresh = false) {
     const { usd = defaultLimits.usd, tokens = defaultLimits.tokens, minutes = defaultLimits.minutes } = limits;
     this.limits = { usd, tokens, minutes };
-    for (const record of journal.past) this.spend.apply(record);
+    this.#ranBefore = afresh ? journal.history.ran : 0;
+    if (!afresh) for (const record of journal.past) this.spend.apply(record);
     journal.observe((record) => {
       const inFlight = this.spend.reserved.size;
       this.spend.apply(record);
@@ -53,7 +56,10 @@ export class Budget {
 
   get timeLimit(): AttemptOptions["timeLimit"] {
     const { minutes } = this.limits;
-    return { ms: minutes * 60_000, summary: `The budget of ${minutes} minutes is used up. ${raise("minutes")}` };
+    return {
+      ms: this.#ranBefore + minutes * 60_000,
+      summary: `The budget of ${minutes} minutes is used up. ${raise("minutes")}`,
+    };
   }
 
   /** What may be reserved for a call. The caller must record the reservation before it awaits anything. */

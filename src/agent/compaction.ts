@@ -1,43 +1,65 @@
 import { oneLine } from "../base/text.ts";
 import type { Message } from "../models/types.ts";
 
-/** Replaces the work before message `keepFrom` with `digest`. What people and the harness said is kept. */
+/** Replaces the messages before `keepFrom` with `digest`, except those at the positions in `spared`. */
 export interface Cut {
   keepFrom: number;
+  spared: number[];
   digest: string;
 }
 
-const digestHeading =
-  "Earlier work was removed from this conversation to save room. These were the latest calls in it:";
-const digestCalls = 40;
+const heading = "Earlier work was removed from this conversation to save room. This is how it ended:";
+const advice = "Its effects on the workspace remain. Read again whatever you still need, in small parts.";
 
 /** On the high side for prose and code, so that estimates are safe to reserve by. */
 export const tokensIn = (value: unknown): number => Math.ceil(Buffer.byteLength(JSON.stringify(value)) / 3);
 
-const isDigest = (message: Message) => message.role === "user" && message.text.startsWith(digestHeading);
+const isDigest = (message: Message) => message.role === "user" && message.text.startsWith(heading);
 
-/** The cut that keeps as many recent exchanges as fit in `tokens`; undefined where it would remove nothing. */
-export function planCut(messages: readonly Message[], tokens: number): Cut | undefined {
-  let keepFrom = messages.length;
-  for (let at = messages.length - 1, left = tokens; at >= 0; at--) {
-    const message = messages[at] as Message;
-    left -= tokensIn(message);
+/** How many of the last `items` fit in `tokens`. */
+function fitting(items: readonly unknown[], tokens: number): number {
+  let count = 0;
+  for (let left = tokens; count < items.length; count++) {
+    left -= tokensIn(items[items.length - 1 - count]);
     if (left < 0) break;
-    // An exchange starts with the model's message, so a call never loses its result.
-    if (message.role === "assistant") keepFrom = at;
   }
-  const removed = messages.slice(0, keepFrom);
-  if (!removed.some((message) => message.role === "assistant")) return undefined;
-  const calls = removed.flatMap((message) => {
-    if (message.role === "assistant")
-      return message.calls.map((call) => `- ${call.name} ${oneLine(JSON.stringify(call.input), 100)}`);
-    return message.role === "user" && isDigest(message) ? message.text.split("\n").slice(1, -1) : [];
-  });
-  const advice = "Their effects on the workspace remain. Read again whatever you still need, in small parts.";
-  return { keepFrom, digest: [digestHeading, ...calls.slice(-digestCalls), advice].join("\n") };
+  return count;
 }
 
-export function applyCut(messages: readonly Message[], { keepFrom, digest }: Cut): Message[] {
-  const said = messages.slice(0, keepFrom).filter((message) => message.role === "user" && !isDigest(message));
-  return [...said, { role: "user", text: digest }, ...messages.slice(keepFrom)];
+/**
+ * The cut that keeps the `essential` messages and as much recent work as fits in `tokens`, with up to half as much
+ * again for earlier prompts, and for a digest of the rest. Undefined where it would remove no reply.
+ */
+export function planCut(
+  messages: readonly Message[],
+  essential: (message: Message) => boolean,
+  tokens: number,
+): Cut | undefined {
+  const recent = messages.length - fitting(messages, tokens);
+  // Results are kept only with their calls.
+  const keepFrom = messages[recent]?.role === "tool" ? recent + 1 : recent;
+  const before = messages.slice(0, keepFrom);
+  if (!before.some((message) => message.role === "assistant")) return undefined;
+
+  const prompts = before.filter((message) => message.role === "user" && !isDigest(message) && !essential(message));
+  const latest = new Set(prompts.slice(prompts.length - fitting(prompts, tokens / 4)));
+  const spares = (message: Message) => essential(message) || latest.has(message);
+  const lines = before.filter((message) => !spares(message)).flatMap(digestLines);
+  const digest = [heading, ...lines.slice(lines.length - fitting(lines, Math.min(tokens / 4, 4000))), advice].join(
+    "\n",
+  );
+  return { keepFrom, spared: before.flatMap((message, at) => (spares(message) ? at : [])), digest };
+}
+
+/** What the model said and did. It costs no model call, and cannot misreport. */
+function digestLines(message: Message): string[] {
+  if (message.role === "tool") return [];
+  if (isDigest(message)) return message.text.split("\n").slice(1, -1);
+  if (message.role === "user") return [`- You were told: ${oneLine(message.text, 300)}`];
+  const calls = message.calls.map(({ name, input }) => `- You called ${name} ${oneLine(JSON.stringify(input), 100)}`);
+  return message.text.trim() ? [`- You said: ${oneLine(message.text, 500)}`, ...calls] : calls;
+}
+
+export function applyCut(messages: readonly Message[], { keepFrom, spared, digest }: Cut): Message[] {
+  return [...spared.map((at) => messages[at] as Message), { role: "user", text: digest }, ...messages.slice(keepFrom)];
 }

@@ -1,9 +1,10 @@
 import type { Effect } from "../journal/scope.ts";
 import { ModelError, type ModelErrorKind } from "../models/model-error.ts";
 import { retryDelay } from "../models/retry.ts";
-import type { Model, ModelReply, ModelRequest, Usage } from "../models/types.ts";
+import type { Delta, Message, Model, ModelReply, ModelRequest, Usage } from "../models/types.ts";
 import type { RunContext } from "./agent.ts";
 import { leastOutputTokens } from "./budget.ts";
+import { queueForCache } from "./cache-warming.ts";
 import { tokensIn } from "./compaction.ts";
 import type { Conversation, Prelude } from "./conversation.ts";
 import type { Amount, Charge } from "./spend.ts";
@@ -23,11 +24,22 @@ export interface FailedTry {
   retryInMs?: number | undefined;
 }
 
-export type ModelOutcome =
-  | (Prelude & Pick<ModelReply, "message" | "stop" | "refusal"> & { agent: string; model: string; charge: Charge })
-  | { agent: string; error: FailedTry["error"] };
+/** Something ran in place of what was asked for. `from` and `to` are models, or efforts. */
+export interface Substitution {
+  kind: "model" | "effort";
+  from: string;
+  to: string;
+  reason: string;
+}
 
-export type RequestOptions = Pick<ModelRequest, "output" | "toolChoice">;
+export interface ModelReplied extends Prelude, Pick<ModelReply, "message" | "stop" | "refusal"> {
+  agent: string;
+  model: string;
+  charge: Charge;
+  substitutions?: Substitution[] | undefined;
+}
+
+export type ModelOutcome = ModelReplied | { agent: string; error: FailedTry["error"]; substitutions?: Substitution[] };
 
 const triesPerModel = 6;
 /** A run that cannot wait out an outage gives up rather than obey a longer `Retry-After`. */
@@ -39,19 +51,28 @@ export async function callModel(
   effect: Effect,
   context: RunContext,
   conversation: Conversation,
-  options: RequestOptions,
+  toolChoice: ModelRequest["toolChoice"],
 ): Promise<ModelOutcome> {
   const { route, name: agent } = conversation.agent;
   // Before the first reply, an unreachable provider is more likely a wrong address than an outage.
   const patient = context.durable && context.budget.spend.replies > 0;
+  const substitutions: Substitution[] = [];
+  const current = () => route[conversation.routeIndex] as Model;
   for (;;) {
     const errors: ModelError[] = [];
     for (let tried = 0; tried < route.length; tried++) {
-      const result = await callOne(effect, context, conversation, options, patient && route.length === 1);
-      if (!(result instanceof ModelError)) return result;
+      const result = await callOne(effect, context, conversation, toolChoice, patient && route.length === 1);
+      if (!(result instanceof ModelError)) {
+        return substitutions.length > 0
+          ? { ...result, substitutions: [...substitutions, ...(result.substitutions ?? [])] }
+          : result;
+      }
       errors.push(result);
       if (!isOutage(result) && result.kind !== "quota") break;
+      const from = current().name;
       conversation.routeIndex = (conversation.routeIndex + 1) % route.length;
+      if (tried + 1 < route.length)
+        substitutions.push({ kind: "model", from, to: current().name, reason: result.message });
     }
     const { kind, message } = errors.at(-1) as ModelError;
     if (patient && errors.some((error) => error.kind === "unavailable") && errors.every(mayPass)) {
@@ -59,10 +80,9 @@ export async function callModel(
       continue;
     }
     // A model that took this conversation before and refuses it now would refuse it on every resume too.
-    const hopeless =
-      kind === "overflow" ||
-      (kind === "invalid_request" && conversation.hasReplyFrom(route[conversation.routeIndex] as Model));
-    if (!context.durable || hopeless) return { agent, error: { kind, message } };
+    const hopeless = kind === "overflow" || (kind === "invalid_request" && conversation.hasReplyFrom(current()));
+    if (!context.durable || hopeless || (context.handlesFailures && kind !== "quota"))
+      return { agent, error: { kind, message }, substitutions };
     return kind === "quota" ? effect.pause({ reason: "quota", summary: message }) : effect.fail(message);
   }
 }
@@ -75,39 +95,55 @@ async function callOne(
   effect: Effect,
   context: RunContext,
   conversation: Conversation,
-  options: RequestOptions,
+  toolChoice: ModelRequest["toolChoice"],
   patient: boolean,
-): Promise<ModelOutcome | ModelError> {
+): Promise<ModelReplied | ModelError> {
   const { name: agent, system, route } = conversation.agent;
   const model = route[conversation.routeIndex] as Model;
+  const { tools, output, hash } = conversation.prefix;
   let overflowed = false;
   let faults = 0;
   for (let tries = 1; ; tries++) {
     const { prelude, messages, inputTokens } = conversation.draft(model, context.notices, overflowed);
-    const maxOutputTokens = await reserve(effect, context, agent, model, inputTokens + tokensIn(options));
-    const request = { model: model.id, agent, system, messages, tools: conversation.tools, effort: model.effort };
+    const maxOutputTokens = await reserve(effect, context, agent, model, inputTokens);
+    const request = {
+      model: model.id,
+      agent,
+      system,
+      messages,
+      tools,
+      toolChoice,
+      output,
+      effort: model.effort,
+      maxOutputTokens,
+    };
+    const onStart = await queueForCache(model, hash, messages, effect.signal);
     const charge = (usage: Usage): Charge => ({ usage, usd: model.cost(usage) });
     const estimate = (outputTokens: number) => ({ inputTokens, outputTokens, cacheReadTokens: 0, cacheWriteTokens: 0 });
     let streamed = 0;
     try {
-      const { message, stop, refusal, usage } = await model.adapter.complete(
-        { ...request, ...options, maxOutputTokens },
-        {
-          signal: effect.signal,
-          onDelta(delta) {
-            streamed += delta.delta.length;
-            context.onDelta?.(delta, { key: effect.key, agent });
-          },
-        },
-      );
-      const used = charge(usage ?? estimate(tokensIn(message)));
-      return { agent, model: model.name, ...prelude, message, stop, refusal, charge: used };
+      const onDelta = (delta: Delta) => {
+        onStart();
+        streamed += delta.delta.length;
+        context.onDelta?.(delta, { key: effect.key, agent });
+      };
+      const reply = await model.adapter.complete(request, { signal: effect.signal, onStart, onDelta }).finally(onStart);
+      const { message, stop, refusal, usage = estimate(tokensIn(message)) } = reply;
+      return {
+        agent,
+        model: model.name,
+        ...prelude,
+        message,
+        stop,
+        refusal,
+        charge: charge(usage),
+        substitutions: effortSubstitution(model, reply),
+      };
     } catch (error) {
       if (!(error instanceof ModelError) || effect.signal.aborted) throw error;
       const delay = retryDelay(error, tries);
       const waitsOut = patient && error.kind === "unavailable";
-      const compacts: boolean =
-        error.kind === "overflow" && !overflowed && hasCut(conversation, model, messages.length);
+      const compacts: boolean = error.kind === "overflow" && !overflowed && hasCut(conversation, model, messages);
       const retries = waitsOut || (isOutage(error) && ++faults < triesPerModel && delay <= longestShortWaitMs);
       const used = error.usage ?? (streamed > 0 ? estimate(Math.ceil(streamed / 3)) : undefined);
       const retryInMs = retries ? Math.max(delay, tries > triesPerModel ? 1000 : 0) : compacts ? 0 : undefined;
@@ -120,10 +156,15 @@ async function callOne(
   }
 }
 
+function effortSubstitution({ name, effort: from }: Model, { effort }: ModelReply): Substitution[] | undefined {
+  if (!from || effort === undefined) return undefined;
+  return [{ kind: "effort", from, to: effort ?? "default", reason: `${name} does not take the effort "${from}".` }];
+}
+
 /** Whether compacting would make the request shorter than the one that was refused. */
-function hasCut(conversation: Conversation, model: Model, refusedLength: number): boolean {
+function hasCut(conversation: Conversation, model: Model, refused: readonly Message[]): boolean {
   const { prelude, messages } = conversation.draft(model, [], true);
-  return prelude.reset?.cut !== undefined && messages.length < refusedLength;
+  return prelude.reset?.cut !== undefined && tokensIn(messages) < tokensIn(refused);
 }
 
 /** Records a reservation for the call, and returns how many tokens its reply may take. */

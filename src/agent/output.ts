@@ -1,10 +1,4 @@
-import { messageOf } from "../base/errors.ts";
-import type { JsonSchema } from "../models/types.ts";
-
-/** Anything with `parse`, such as a Zod schema. */
-export interface Schema<T> {
-  parse(value: unknown): T;
-}
+import { describeMisfit, type Schema } from "../base/schema.ts";
 
 export interface Output<T> {
   schema: Schema<T>;
@@ -14,30 +8,13 @@ export interface Output<T> {
   read?: ((text: string) => unknown) | undefined;
 }
 
-interface StandardJsonSchema {
-  "~standard"?: { jsonSchema?: { input(options: { target: string }): JsonSchema } };
+const fenced = /^```(?:json)?[ \t]*\r?\n([\s\S]*?)\n```[ \t]*\r?$/gm;
+
+/** Where no provider enforces the schema, models often put their JSON in a code fence. */
+function readJson(text: string): unknown {
+  const [block, another] = text.matchAll(fenced);
+  return JSON.parse((block && !another ? (block[1] as string) : text).trim());
 }
-
-const described = new WeakMap<object, JsonSchema | undefined>();
-
-/** What to tell the model about the schema, where its library can say. */
-export function jsonSchemaOf(schema: Schema<unknown>): JsonSchema | undefined {
-  if (!described.has(schema)) {
-    try {
-      described.set(
-        schema,
-        (schema as StandardJsonSchema)["~standard"]?.jsonSchema?.input({ target: "draft-2020-12" }),
-      );
-    } catch {
-      // Some schemas, such as one for a Date, have no JSON Schema. They still check the reply.
-      described.set(schema, undefined);
-    }
-  }
-  return described.get(schema);
-}
-
-/** Models often put their JSON in a code fence, even when told not to. */
-const readJson = (text: string): unknown => JSON.parse(text.trim().replace(/^```(?:json)?\s*\n([\s\S]*)\n```$/, "$1"));
 
 export function parseOutput<T>(
   { schema, read = readJson }: Output<T>,
@@ -46,9 +23,6 @@ export function parseOutput<T>(
   try {
     return { value: schema.parse(read(text)) };
   } catch (error) {
-    const { issues } = (error ?? {}) as { issues?: { path?: unknown[]; message: string }[] };
-    if (!Array.isArray(issues)) return { problem: messageOf(error) };
-    const lines = issues.slice(0, 20).map(({ path, message }) => `${path?.join(".") || "the reply"}: ${message}`);
-    return { problem: lines.join("; ") };
+    return { problem: describeMisfit(error) };
   }
 }

@@ -1,9 +1,10 @@
 import { messageOf, StorageError } from "../base/errors.ts";
+import { clip } from "../base/text.ts";
 import type { Effect, Scope } from "../journal/scope.ts";
 import type { ToolCall } from "../models/types.ts";
 import type { Tool, ToolResult } from "../tools/tool.ts";
-import type { RunContext } from "./agent.ts";
-import { permit } from "./permission.ts";
+import type { Agent, RunContext } from "./agent.ts";
+import { mayHaveRun } from "./messages.ts";
 
 /** The intent and result of a `tool` effect. */
 export interface ToolIntent {
@@ -18,37 +19,63 @@ export interface ToolOutcome extends ToolResult {
   summary: string;
 }
 
-const mayHaveRun =
-  "The run was stopped during this call, and it was not repeated. It may have partly run, or not at all. " +
-  "Look at what it was meant to change before you go on.";
+/** Loaded on the first call, so that a turn without calls does not pay for the gate. */
+let gate: Promise<typeof import("./permission.ts")> | undefined;
 
-/** Runs the calls of one reply. Neighbouring reads run at the same time, and everything else alone, in order. */
+/** Runs the calls of one reply. Neighbouring reads and subagents run at the same time, and all else alone, in order. */
 export async function runCalls(
   scope: Scope,
   key: string,
   context: RunContext,
-  tools: readonly Tool[],
+  agent: Agent,
   calls: readonly ToolCall[],
 ): Promise<ToolOutcome[]> {
+  // Results must leave room in the window, or compaction would remove them before the model has seen them.
+  const room = Math.floor((agent.route[0].contextTokens * 0.7) / Math.min(calls.length, 3));
+  const record = (at: string, name: string, run: (effect: Effect) => Promise<Summarized>) =>
+    scope.effect(at, "tool", async (effect) => outcomeOf(name, await run(effect), context, room));
+
   const results: Promise<ToolOutcome>[] = [];
+  let changing = false;
   for (const [index, call] of calls.entries()) {
-    const tool = tools.find(({ name }) => name === call.name);
+    const at = `${key}.${index}`;
+    const tool = agent.tools.find(({ name }) => name === call.name);
+    if (tool?.access === "scope") {
+      results.push(
+        tool.run(scope.child(at), context, call.input).then((result) => record(at, call.name, async () => result)),
+      );
+      continue;
+    }
     const alone = tool?.access !== "read";
     if (alone) await Promise.all(results);
-    const outcome = scope.effect(`${key}.${index}`, "tool", (effect) => runCall(effect, context, tools, tool, call));
-    results.push(outcome);
-    if (alone) await outcome;
+    results.push(record(at, call.name, (effect) => runCall(effect, context, agent, tool, call)));
+    if (alone) await results.at(-1);
+    changing ||= alone;
   }
-  return Promise.all(results);
+  const outcomes = await Promise.all(results);
+  if (changing) await context.afterChanges?.(scope, `${key}.changes`, outcomes);
+  return outcomes;
+}
+
+type Summarized = ToolResult & { summary: string };
+
+function outcomeOf(
+  name: string,
+  { summary, text, isError, details }: Summarized,
+  { workspace: { redact } }: RunContext,
+  room: number,
+): ToolOutcome {
+  const shown = details?.diff ? { ...details, diff: redact(details.diff) } : details;
+  return { name, summary: redact(summary), text: clip(redact(text), room), isError, details: shown };
 }
 
 async function runCall(
   effect: Effect,
   context: RunContext,
-  tools: readonly Tool[],
+  { tools }: Agent,
   tool: Tool | undefined,
   { name, input, rawInput }: ToolCall,
-): Promise<ToolOutcome> {
+): Promise<Summarized> {
   const { redact } = context.workspace;
   const cutOff = effect.cutOff?.intent as ToolIntent | undefined;
   let summary = cutOff?.summary ?? name;
@@ -64,7 +91,8 @@ async function runCall(
       return failure("The arguments are not valid JSON. Send the call again.");
     const call = await tool.open(input);
     summary = redact(call.summary);
-    const permission = await permit(effect, context, call);
+    gate ??= import("./permission.ts");
+    const permission = await (await gate).permit(effect, context, call);
     if ("refusal" in permission) return failure(permission.refusal);
     const { action, placement } = permission;
     const repeatable = call.access.kind === "read" || (call.access.kind === "shell" && placement === "view");
@@ -74,17 +102,11 @@ async function runCall(
     return action.run({ signal: effect.signal, placement });
   }
 
-  const { text, isError, details } = await run().catch((error) => {
+  const result = await run().catch((error) => {
     if (error instanceof StorageError || effect.signal.aborted) throw error;
     return failure(messageOf(error));
   });
-  return {
-    name,
-    summary,
-    text: redact(text),
-    isError,
-    details: details?.diff ? { ...details, diff: redact(details.diff) } : details,
-  };
+  return { ...result, summary };
 }
 
 const failure = (text: string): ToolResult => ({ text, isError: true });

@@ -14,6 +14,8 @@ export interface ConfigOptions {
   env: NodeJS.ProcessEnv;
   /** A file that the person named. It takes the place of the project's, and needs no trust. */
   file?: string | undefined;
+  /** False leaves out the project's config. */
+  project?: boolean | undefined;
   /** From flags or the SDK. An undefined value counts as absent. */
   overrides?: ConfigFile | undefined;
 }
@@ -36,7 +38,8 @@ function withoutUndefined(value: unknown, levels = 4): unknown {
 const setsNothing = ({ budget = {}, ...rest }: ConfigFile) =>
   Object.keys(rest).length === 0 && JSON.stringify(budget) === "{}";
 
-async function readOverrides(given: ConfigFile = {}): Promise<ConfigFile> {
+/** Checks settings that came from flags or code. */
+export async function readOverrides(given: ConfigFile = {}): Promise<ConfigFile> {
   const overrides = withoutUndefined(given) as ConfigFile;
   if (overrides?.constructor === Object && setsNothing(overrides)) return {};
   const { validateConfig } = await import("./config-validation.ts");
@@ -65,9 +68,15 @@ async function allLayers(reads: Promise<ConfigFile | undefined>[]): Promise<(Con
 const baseOf = (file: string) => (file === projectConfigPath(projectOf(file)) ? projectOf(file) : dirname(file));
 
 /** Lays the project's config (or `file`) over the user's, and `overrides` over both. It writes nothing. */
-export async function loadConfig({ dir, env, file: named, overrides: given }: ConfigOptions): Promise<LoadedConfig> {
+export async function loadConfig({
+  dir,
+  env,
+  file: named,
+  project = true,
+  overrides: given,
+}: ConfigOptions): Promise<LoadedConfig> {
   const homeFile = homeConfigPath(env);
-  const file = named === undefined ? await findProjectConfig(dir, env) : resolve(named);
+  const file = named !== undefined ? resolve(named) : project ? await findProjectConfig(dir, env) : undefined;
   const read = named === undefined ? readConfigFile : readNamedFile;
   const [homeSettings, settings, overrideSettings] = await allLayers([
     readConfigFile(homeFile),

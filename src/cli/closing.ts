@@ -12,12 +12,14 @@ const part = (title: string, lines: readonly string[]) =>
   lines.length > 0 ? `${paint("bold", title)}\n${lines.join("\n")}` : "";
 
 /** How a run stands, and what the person can do next. */
-export function closing(run: RunSummary): string {
+export function closing(run: RunSummary<unknown>): string {
   const { message, output, report, waits } = run;
   return [
     `${headline(run)} ${paint("dim", `· ${duration(run.runningMs)} · ${cost(run.usage)}`)}`,
     message && quoted(message),
-    output && quoted(output),
+    run.kind !== "session" &&
+      output !== null &&
+      quoted(typeof output === "string" ? output : JSON.stringify(output, null, 2)),
     ...(report ? proof(report) : []),
     ...waits.filter(({ type }) => type === "approval").map(question),
     nextSteps(run).join("\n"),
@@ -26,7 +28,8 @@ export function closing(run: RunSummary): string {
     .join("\n\n");
 }
 
-function headline({ status, reason, verifiedBy }: RunSummary): string {
+function headline({ status, reason, verifiedBy }: RunSummary<unknown>): string {
+  if (status === "completed" && !verifiedBy) return paint(["bold", "green"], "Completed");
   if (status === "completed") {
     const how = verifiedBy === "checks" ? "verified by checks" : "judged by a model, not proven by checks";
     return paint(["bold", "green"], `Completed${reason === "no_change" ? " with no change" : ""}, ${how}`);
@@ -84,7 +87,8 @@ export function question({ id, summary, reason, detail }: Omit<RunSummary["waits
   ].join("\n");
 }
 
-export function nextSteps(run: RunSummary): string[] {
+export function nextSteps(run: RunSummary<unknown>): string[] {
+  if (run.kind === "session" && run.status !== "running" && run.status !== "waiting") return [];
   const runId = safe(run.runId);
   const approvals = run.waits.filter(({ type }) => type === "approval");
   const waitId = approvals.length > 1 ? " <waitId>" : "";

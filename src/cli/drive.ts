@@ -1,5 +1,7 @@
 import { messageOf } from "../base/errors.ts";
-import { type ApprovalRequest, type HarnessOptions, HarnessRuntime } from "../sdk/harness-runtime.ts";
+import type { ApprovalRequest } from "../sdk/approvals.ts";
+import type { HarnessOptions } from "../sdk/goal-options.ts";
+import { HarnessRuntime } from "../sdk/harness-runtime.ts";
 import type { RunSummary } from "../sdk/run-summary.ts";
 import { closing, question } from "./closing.ts";
 import { exitCodes } from "./exit-codes.ts";
@@ -8,7 +10,7 @@ import { tell } from "./story.ts";
 import { canAsk, interruptible, isLive, progress, result, resultAsJson } from "./terminal.ts";
 
 /** Prints how a run stands, and gives the exit code for that. */
-export function conclude({ flags }: Invocation, run: RunSummary): number {
+export function conclude({ flags }: Invocation, run: RunSummary<unknown>): number {
   if (flags.json) resultAsJson(run);
   else result(`\n${closing(run)}`);
   return exitCodes[run.status];

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Posture } from "../agent/policy.ts";
 import { UsageError } from "../base/errors.ts";
-import type { HarnessOptions } from "../sdk/harness-runtime.ts";
+import type { HarnessOptions } from "../sdk/goal-options.ts";
 import { userEnvironment } from "../workspace/environment.ts";
 
 export interface Flags {
@@ -16,6 +16,7 @@ export interface Flags {
   budgetTokens?: number;
   budgetMinutes?: number;
   json?: boolean;
+  agent?: string;
   check?: string[];
   reviewPlan?: boolean;
   follow?: boolean;

@@ -61,7 +61,7 @@ export function program(): Command {
     "ask <prompt>",
     "one read-only turn, which also reads piped input",
     async () => (await import("./commands/ask.ts")).ask,
-  );
+  ).option("--agent <name>", "a catalog agent to answer");
   command("runs", "list the runs of this workspace", async () => (await inspect()).runs);
   command("show <id>", "tell what a run did", async () => (await inspect()).show).option(
     "--follow",

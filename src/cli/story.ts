@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { oneLine, plural } from "../base/text.ts";
+import { clip, oneLine, plural } from "../base/text.ts";
 import type { Conditions, RunEvent } from "../sdk/events.ts";
 import { count, duration } from "./figures.ts";
 import { paint, quoted, safe } from "./terminal.ts";
@@ -27,7 +27,17 @@ export function tell(event: RunEvent): string | undefined {
         ...event.plan.steps.map(({ id, action }, at) => `  ${at + 1}. ${brief(id)}: ${brief(action, 300)}`),
       ].join("\n");
     case "model_reply":
-      return event.agent === "worker" && event.text.trim() ? dim(`  agent: “${brief(event.text)}”`) : undefined;
+      return event.agent !== "planner" && event.agent !== "challenger" && event.text.trim()
+        ? dim(`  ${event.agent === "worker" ? "agent" : brief(event.agent)}: “${brief(event.text)}”`)
+        : undefined;
+    case "hook":
+      return `  ${paint("cyan", "»")} ${brief(event.row, 200)}`;
+    case "subagent":
+      return dim(`  → ${brief(event.agent)}: ${brief(event.prompt)}`);
+    case "step":
+      return event.error === undefined
+        ? `${tick} ${brief(event.step)}`
+        : `${cross} ${brief(event.step)}: ${brief(event.error, 300)}`;
     case "model_error": {
       const next =
         event.retryInMs === undefined ? "" : ` Trying again in ${duration(Math.max(event.retryInMs, 1000))}.`;
@@ -67,13 +77,23 @@ export function tell(event: RunEvent): string | undefined {
   }
 }
 
+/** A session is a conversation, so its prompts and replies are told in full. */
+export function tellSession(event: RunEvent): string | undefined {
+  if (event.type === "prompt") return `\n${paint("bold", quoted(clip(event.text, 4000), "> "))}`;
+  if (event.type === "model_reply") return event.text.trim() ? quoted(event.text) : undefined;
+  if (event.type === "stop" && event.status !== "completed")
+    return `  ${cross} The turn ended: ${brief(event.message ?? event.status, 300)}`;
+  return event.type === "resume" ? undefined : tell(event);
+}
+
 function conditions({ runId, models, posture, sandbox, limits, priced, warnings }: Conditions): string {
-  const distinct = new Set(Object.values(models)).size === 1;
-  const who = distinct
-    ? models.worker
-    : Object.entries(models)
-        .map(([role, model]) => `${role} ${model}`)
-        .join(", ");
+  const distinct = new Set(Object.values(models));
+  const who =
+    distinct.size === 1
+      ? [...distinct].join("")
+      : Object.entries(models)
+          .map(([role, model]) => `${role} ${model}`)
+          .join(", ");
   const confinement = posture === "full_access" ? "none" : sandbox.kind === "unavailable" ? "none" : sandbox.kind;
   const dollarLimit = priced ? `, $${limits.usd}` : " (no dollar limit: price unknown)";
   const missing = sandbox.kind === "unavailable" && posture !== "full_access";

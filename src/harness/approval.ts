@@ -1,8 +1,9 @@
+import { bullets, paragraphs } from "../base/prompt-text.ts";
 import { plural } from "../base/text.ts";
 import type { Question } from "../journal/records.ts";
 import type { Goal } from "./harness.ts";
 import type { ExecutionPlan, Step } from "./plan.ts";
-import { bullets, describeSteps, paragraphs } from "./prompts/sections.ts";
+import { describeSteps } from "./prompts/sections.ts";
 
 /** What to ask a person before work on a plan begins, if anything. `open` are the steps of the plan it replaces. */
 export function planQuestion(

@@ -1,5 +1,5 @@
 import { Conversation } from "../agent/conversation.ts";
-import { runTurn, type Turn } from "../agent/loop.ts";
+import { runTurn, type Turn } from "../agent/turn.ts";
 import type { Scope } from "../journal/scope.ts";
 import { type Failure, failure, type Harness } from "./harness.ts";
 import { readJsonReply } from "./json-reply.ts";

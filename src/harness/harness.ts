@@ -1,4 +1,5 @@
 import type { Agent, RunContext } from "../agent/agent.ts";
+import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import type { Ending } from "../journal/records.ts";
 import type { Snapshots } from "../workspace/types.ts";
 
@@ -10,6 +11,10 @@ export interface Goal {
   /** They must pass on the final tree. One that no person vouches for goes through the gate. */
   checks: { command: string; trusted: boolean }[];
   reviewPlan: boolean;
+  /** The catalog's agents, to which the Planner can assign steps. */
+  agents: AgentDefinition[];
+  /** The project's instructions, and the skills that the goal activates. */
+  guidance: { instructions?: string | undefined; skills?: string | undefined };
   /** Replay depends on these, so a later Vera with other numbers must not change them for this run. */
   limits: Record<keyof typeof defaultAllowances, number>;
 }
@@ -19,6 +24,8 @@ export interface Harness {
   goal: Goal;
   context: RunContext;
   agents: Record<Role, Agent>;
+  /** Makes the Role Agent for a step that is assigned to one of `goal.agents`. */
+  castWorker(name: string): Promise<Agent>;
   snapshots: Snapshots;
   /** Changes whenever the run is resumed on an altered workspace, or is trusted after coming from another home. */
   era: string;

@@ -1,9 +1,9 @@
+import { paragraphs } from "../base/prompt-text.ts";
 import type { Scope } from "../journal/scope.ts";
 import type { FileChange } from "../workspace/types.ts";
 import type { Failure, Harness } from "./harness.ts";
 import type { Progress } from "./progress.ts";
 import { goalCriterion, goalReview } from "./prompts/challenger.ts";
-import { paragraphs } from "./prompts/sections.ts";
 import type { JudgedCriterion, Verdict } from "./verdict.ts";
 import { type Refuted, type Upheld, verify } from "./verification.ts";
 

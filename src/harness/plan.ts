@@ -15,6 +15,8 @@ export const Step = z.object({
     .max(20)
     .default([]),
   criteria: z.array(Criterion).min(1).max(30),
+  /** A catalog agent, in place of the general one. */
+  agent: id.optional(),
   deliverable: z.enum(["change", "answer"]).optional(),
 });
 export type Step = z.output<typeof Step>;
@@ -30,10 +32,11 @@ export type ExecutionPlan = z.output<typeof Plan>;
 export type PlanInput = z.input<typeof Plan>;
 
 /** The schema of a first plan or, given the ids of the steps accepted so far, of a replan. */
-export function planSchema(accepted?: readonly string[]) {
-  // A first plan has nothing to waive, so the model is not shown the field.
-  const shape = accepted ? Plan : Plan.omit({ waive: true });
-  return (shape as typeof Plan).superRefine(({ steps }, context) => {
+export function planSchema(accepted?: readonly string[], agents: readonly string[] = []) {
+  // The model is not shown a field that it has no use for.
+  const steps = z.array(agents.length > 0 ? Step : Step.omit({ agent: true })).max(50);
+  const shape = (accepted ? Plan : Plan.omit({ waive: true })).extend({ steps });
+  return (shape as unknown as typeof Plan).superRefine(({ steps }, context) => {
     const complain = (path: (string | number)[], message: string) =>
       context.addIssue({ code: "custom", path: ["steps", ...path], message });
     const ids = steps.map((step) => step.id);
@@ -42,6 +45,9 @@ export function planSchema(accepted?: readonly string[]) {
       if (ids.indexOf(step.id) < at) complain([at, "id"], `"${step.id}" is the id of an earlier step too`);
       if (new Set(step.criteria.map((criterion) => criterion.id)).size < step.criteria.length) {
         complain([at, "criteria"], "each criterion needs an id of its own");
+      }
+      if (step.agent !== undefined && !agents.includes(step.agent)) {
+        complain([at, "agent"], `there is no agent "${step.agent}"; name one from <agents>, or leave this out`);
       }
       for (const needed of step.dependsOn) {
         if (!ids.includes(needed) && !accepted?.includes(needed))

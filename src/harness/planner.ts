@@ -1,5 +1,5 @@
 import { Conversation } from "../agent/conversation.ts";
-import { runTurn, type Turn } from "../agent/loop.ts";
+import { runTurn, type Turn } from "../agent/turn.ts";
 import type { Scope } from "../journal/scope.ts";
 import { planQuestion } from "./approval.ts";
 import { critique } from "./critique.ts";
@@ -31,7 +31,10 @@ export async function draftPlan(
   conversation = new Conversation(harness.agents.planner),
   prompt: Turn<unknown>["prompt"] = () => openingRequest(harness, progress),
 ): Promise<ExecutionPlan | Failure> {
-  const schema = planSchema(progress.setback && progress.accepted.map(({ step }) => step.id));
+  const schema = planSchema(
+    progress.setback && progress.accepted.map(({ step }) => step.id),
+    harness.goal.agents.map(({ name }) => name),
+  );
   const output = {
     schema,
     retries: harness.goal.limits.outputRetries,

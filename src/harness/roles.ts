@@ -1,14 +1,15 @@
 import * as z from "zod";
-import type { Agent } from "../agent/agent.ts";
-import type { Posture } from "../agent/policy.ts";
-import type { JsonSchema, Route } from "../models/types.ts";
-import { builtInTools } from "../tools/built-in.ts";
+import type { Agent, AgentTool } from "../agent/agent.ts";
+import { stricter } from "../agent/policy.ts";
+import { paragraphs, section } from "../base/prompt-text.ts";
+import type { AgentDefinition } from "../catalog/agent-definition.ts";
+import { projectInstructions } from "../catalog/guidance.ts";
+import type { JsonSchema } from "../models/types.ts";
 import { toolInput } from "../tools/input.ts";
 import type { Tool } from "../tools/tool.ts";
-import type { Workspace } from "../workspace/types.ts";
-import type { Role } from "./harness.ts";
+import type { Goal } from "./harness.ts";
 import { challengerSystem } from "./prompts/challenger.ts";
-import { plannerSystem } from "./prompts/planner.ts";
+import { describeAgents, plannerSystem } from "./prompts/planner.ts";
 import type { Setting } from "./prompts/setting.ts";
 import { workerSystem } from "./prompts/worker.ts";
 
@@ -31,7 +32,7 @@ export const reportBlocked: Tool = {
 };
 
 /** The tools of an agent that changes nothing. Its shell needs a sandbox to make a view in. */
-export const readingTools = (tools: readonly Tool[], sandboxed: boolean): Tool[] =>
+const readingTools = (tools: readonly AgentTool[], sandboxed: boolean): Tool[] =>
   tools.flatMap((tool) => (tool.access === "read" ? tool : tool.access === "shell" && sandboxed ? offline(tool) : []));
 
 /** The gate would refuse such an agent the network, so it is not offered. */
@@ -40,19 +41,33 @@ function offline(shell: Tool): Tool {
   return { ...shell, inputSchema: { ...shell.inputSchema, properties } };
 }
 
-/** The three roles. The Planner and the Challenger are read-only, whatever the run may do. */
-export function castRoles(workspace: Workspace, setting: Setting, routes: Record<Role, Route>): Record<Role, Agent> {
-  const tools = builtInTools(workspace);
-  const reader = { tools: readingTools(tools, setting.sandboxed), posture: "readonly" as Posture };
-  const workerTools = setting.posture === "readonly" ? reader.tools : tools;
-  return {
-    planner: { name: "planner", system: plannerSystem(setting), route: routes.planner, ...reader },
-    worker: {
-      name: "worker",
-      system: workerSystem(setting),
-      route: routes.worker,
-      tools: [...workerTools, reportBlocked],
-    },
-    challenger: { name: "challenger", system: challengerSystem(setting), route: routes.challenger, ...reader },
-  };
+/** The tools and the model that an agent is to have. */
+type Outfit = Pick<Agent, "tools" | "route">;
+
+/** The Planner and the Challenger are read-only, whatever the run may do. */
+export function castReader(
+  role: "planner" | "challenger",
+  { guidance, agents }: Goal,
+  setting: Setting,
+  { tools, route }: Outfit,
+): Agent {
+  const instructions = projectInstructions(guidance.instructions);
+  const system =
+    role === "planner"
+      ? paragraphs(plannerSystem(setting), describeAgents(agents), instructions, guidance.skills)
+      : paragraphs(challengerSystem(setting), instructions);
+  return { name: role, system, route, tools: readingTools(tools, setting.sandboxed), posture: "readonly" };
+}
+
+/** The general Role Agent, or one that plays `role` from the catalog under the same rules. */
+export function castWorker({ guidance }: Goal, run: Setting, { tools, route }: Outfit, role?: AgentDefinition): Agent {
+  const posture = stricter(run.posture, role?.posture ?? run.posture);
+  const system = paragraphs(
+    workerSystem({ ...run, posture }),
+    section("your_role", role?.instructions),
+    projectInstructions(guidance.instructions),
+    guidance.skills,
+  );
+  const usable = posture === "readonly" ? readingTools(tools, run.sandboxed) : tools;
+  return { name: role?.name ?? "worker", system, route, posture, tools: [...usable, reportBlocked] };
 }

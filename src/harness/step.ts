@@ -1,5 +1,6 @@
+import type { RunContext } from "../agent/agent.ts";
 import { Conversation } from "../agent/conversation.ts";
-import { runTurn } from "../agent/loop.ts";
+import { runTurn } from "../agent/turn.ts";
 import type { Scope } from "../journal/scope.ts";
 import { runChecks } from "./checks.ts";
 import type { Flow } from "./flow.ts";
@@ -17,7 +18,7 @@ export type StepOutcome = ({ status: "accepted" } & AcceptedStep) | ({ status: "
 
 /** Works on the first open step until it is accepted, or its plan has to change. */
 export async function workStep(scope: Scope, harness: Harness, progress: Progress, flow: Flow): Promise<StepOutcome> {
-  const { goal, context } = harness;
+  const { goal } = harness;
   const [step, ...later] = progress.open as [Step, ...Step[]];
   const checks = [
     ...new Set([...step.checks, ...(later.length === 0 ? goal.checks.map(({ command }) => command) : [])]),
@@ -37,20 +38,25 @@ export async function workStep(scope: Scope, harness: Harness, progress: Progres
     (command) => progress.before.get(command)?.status === "failed" && !passedAtFirst.includes(command),
   );
 
-  const conversation = new Conversation(harness.agents.worker);
+  const agent =
+    step.agent === undefined ? harness.agents.worker : await scope.load(() => harness.castWorker(step.agent as string));
+  const conversation = new Conversation(agent);
+  const context: RunContext = {
+    ...harness.context,
+    afterChanges(scope, key, results) {
+      for (const { details } of results) if (details?.wrote) progress.written.add(details.wrote);
+      // With the tree on record, a resumed run can tell what others changed while it was stopped.
+      return look(scope, key, harness);
+    },
+  };
   let prompt = stepBrief(goal.text, step, checks, progress);
   let lastFingerprint: string | undefined;
   for (let round = 1; ; round++) {
     const at = scope.child(`round.${round}`);
     const turn = await runTurn(at.child("worker"), context, conversation, {
       prompt,
-      maxModelCalls: harness.goal.limits.workerCalls,
+      maxModelCalls: goal.agents.find(({ name }) => name === step.agent)?.maxModelCalls ?? goal.limits.workerCalls,
       stopTool: reportBlocked.name,
-      afterChanges(scope, key, outcomes) {
-        for (const { details } of outcomes) if (details?.wrote) progress.written.add(details.wrote);
-        // With the tree on record, a resumed run can tell what others changed while it was stopped.
-        return look(scope, key, harness);
-      },
     });
     if (turn.outcome === "stopped") return failure("blocked", (turn.call.input as { reason: string }).reason);
     if (turn.outcome === "failed") return setback("Its agent did not finish.", turn.error.message);

@@ -1,3 +1,4 @@
+import { bullets } from "../base/prompt-text.ts";
 import { oneLine, plural, sha256 } from "../base/text.ts";
 import type { Scope } from "../journal/scope.ts";
 import type { FileChange } from "../workspace/types.ts";
@@ -7,7 +8,7 @@ import { type Failure, failure, type Harness } from "./harness.ts";
 import type { Criterion } from "./plan.ts";
 import type { Objection, Setback } from "./progress.ts";
 import type { Evidence } from "./prompts/challenger.ts";
-import { bullets, describeChecks } from "./prompts/sections.ts";
+import { describeChecks } from "./prompts/sections.ts";
 import { changesBetween, look, namePaths, unseenChanges } from "./tree.ts";
 import { findingsOf, type Ruling } from "./verdict.ts";
 

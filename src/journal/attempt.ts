@@ -1,12 +1,16 @@
 import { setMaxListeners } from "node:events";
 import { messageOf, StorageError, UsageError } from "../base/errors.ts";
+import { sha256 } from "../base/text.ts";
 import { Delivery } from "./delivery.ts";
 import type { Journal } from "./journal.ts";
-import type { Ending, Mail, Question, RecordOf, Stop } from "./records.ts";
+import type { Ending, Mail, Question, Stop } from "./records.ts";
+import { Replay } from "./replay.ts";
 import { type Effect, type Engine, type Scope, scopeOf } from "./scope.ts";
 import { type Asker, Waits } from "./waits.ts";
 
 export type Program = (scope: Scope) => Promise<Ending>;
+
+type Action<T> = (effect: Effect) => T | Promise<T>;
 
 export interface AttemptOptions {
   /** Without it, a run parks on its first question. */
@@ -16,6 +20,8 @@ export interface AttemptOptions {
   /** The run pauses, ending what is in flight, when its running time over all attempts reaches this. */
   timeLimit?: { ms: number; summary: string } | undefined;
   digest?: (() => unknown) | undefined;
+  /** False for a program that only adds to the journal, such as the next turn of a session. */
+  replay?: boolean | undefined;
 }
 
 /** An effect during which the process died this often is likely the cause. */
@@ -40,8 +46,7 @@ class Attempt implements Engine {
   readonly #options: AttemptOptions;
   readonly #waits: Waits;
   readonly #delivery = new Delivery(() => this.#guard(() => this.#onIdle()));
-  /** The results that the program has yet to ask for. */
-  readonly #recorded = new Map<string, { position: number; record: RecordOf<"end"> }>();
+  readonly #replay: Replay;
   readonly #keys = new Set<string>();
   readonly #stopping = new AbortController();
   readonly #pausing = new AbortController();
@@ -60,11 +65,13 @@ class Attempt implements Engine {
     this.#options = options;
     this.retries = journal.history.retries;
     this.#position = journal.past.length;
-    this.#waits = new Waits(journal, options.ask, (error) => (error ? this.#crash(error) : this.#delivery.nudge()));
+    this.#waits = new Waits(
+      journal,
+      options.ask,
+      (error) => void (error ? this.#crash(error) : this.#delivery.nudge()),
+    );
     setMaxListeners(0, this.#stopping.signal, this.#pausing.signal);
-    journal.past.forEach((record, position) => {
-      if (record.type === "end") this.#recorded.set(record.key, { position, record });
-    });
+    this.#replay = new Replay(options.replay === false ? [] : journal.past);
   }
 
   async run(program: Program): Promise<Stop> {
@@ -83,7 +90,7 @@ class Attempt implements Engine {
       })
       .then(
         (ending) => this.#halt({ ...ending, returned: true }),
-        (error) => this.#crash(error),
+        (error) => void this.#crash(error),
       );
 
     const ticker = setInterval(() => this.#guard(() => this.#tick()), tickMs).unref();
@@ -103,22 +110,23 @@ class Attempt implements Engine {
     return stop;
   }
 
-  perform<T>(key: string, kind: string, action: (effect: Effect) => T | Promise<T>): Promise<T> {
+  perform<T>(key: string, kind: string, action: Action<T>, given?: string): Promise<T> {
     if (this.#keys.has(key)) throw new UsageError("duplicate_key", `Two effects of one run have the key "${key}".`);
     this.#keys.add(key);
-    const recorded = this.#recorded.get(key);
-    this.#recorded.delete(key);
-    if (recorded?.record.kind === kind) return this.#delivery.add(recorded.position, recorded.record.value as T);
-    if (recorded) {
-      this.#mismatch(`a "${recorded.record.kind}" effect at "${key}", where the program now has a "${kind}"`);
-      return forever();
-    }
+    const input = given === undefined ? undefined : sha256(given).slice(0, 16);
+    const recorded = this.#replay.take(key, kind, input);
+    if (recorded instanceof UsageError) return this.#crash(recorded);
+    if (recorded) return this.#delivery.add(recorded.position, recorded.record.value as T);
     const held = this.#held;
-    if (!held) return this.#execute(key, kind, action);
-    return new Promise((resolve) => held.push(() => resolve(this.#execute(key, kind, action))));
+    if (!held) return this.#execute(key, kind, action, input);
+    return new Promise((resolve) => held.push(() => resolve(this.#execute(key, kind, action, input))));
   }
 
-  async #execute<T>(key: string, kind: string, action: (effect: Effect) => T | Promise<T>): Promise<T> {
+  load<T>(fetch: () => Promise<T>): Promise<T> {
+    return this.#delivery.hold(fetch().catch((error) => this.#crash(error)));
+  }
+
+  async #execute<T>(key: string, kind: string, action: Action<T>, input: string | undefined): Promise<T> {
     if ((this.#journal.history.unfinished.get(key)?.crashes ?? 0) >= maxCrashes) {
       const message = `The process died ${maxCrashes} times during "${key}". Resume the run to try once more.`;
       this.#halt({ status: "failed", reason: "limit", message });
@@ -129,10 +137,9 @@ class Attempt implements Engine {
       const value = await action(this.#effect(key, kind));
       // What finished while the attempt was stopping is recorded too, though it is no longer delivered.
       if (this.#closed) return forever();
-      return this.#delivery.add(this.#position++, this.#journal.append({ type: "end", key, kind, value }).value);
+      return this.#delivery.add(this.#position++, this.#journal.append({ type: "end", key, kind, value, input }).value);
     } catch (error) {
-      this.#crash(error);
-      return forever();
+      return this.#crash(error);
     } finally {
       this.#setActive(-1);
     }
@@ -223,12 +230,8 @@ class Attempt implements Engine {
 
   #onIdle(): void {
     const held = this.#held;
-    const [skipped] = this.#recorded.keys();
-    if (skipped !== undefined) {
-      // Going on would do finished work again under other keys.
-      if (held?.length) this.#mismatch(`an effect at "${skipped}", which the program no longer reaches`);
-      return;
-    }
+    const unread = held && this.#replay.unread();
+    if (unread) return void (held.length > 0 && this.#crash(unread));
     this.#held = undefined;
     for (const start of held ?? []) start();
     if (held?.length || this.#active > 0 || this.#waits.asking) return;
@@ -258,13 +261,10 @@ class Attempt implements Engine {
     }
   }
 
-  #mismatch(what: string): void {
-    const advice = "Resume the run with the version of the program that started it.";
-    this.#crash(new UsageError("journal_mismatch", `The journal has ${what}. ${advice}`));
-  }
-
-  #crash(error: unknown): void {
+  /** Gives what the program is left waiting on. */
+  #crash(error: unknown): Promise<never> {
     this.#halt({ status: error instanceof StorageError ? "interrupted" : "failed", message: messageOf(error) }, error);
+    return forever();
   }
 
   /** Only the first reason to stop counts. */

@@ -7,6 +7,7 @@ export class Delivery {
   readonly #onIdle: () => void;
   #scheduled = false;
   #closed = false;
+  #holds = 0;
 
   /** `onIdle` is called when the program has run as far as it can and no result is left. */
   constructor(onIdle: () => void) {
@@ -27,12 +28,21 @@ export class Delivery {
     this.#scheduled = true;
     setImmediate(() => {
       this.#scheduled = false;
-      if (this.#closed) return;
+      if (this.#closed || this.#holds > 0) return;
       const next = this.#ready.pop();
       if (!next) return this.#onIdle();
       next.deliver();
       this.nudge();
     });
+  }
+
+  /** Delivers nothing until `work` has succeeded. */
+  async hold<T>(work: Promise<T>): Promise<T> {
+    this.#holds++;
+    const value = await work;
+    this.#holds--;
+    this.nudge();
+    return this.#closed ? new Promise(() => {}) : value;
   }
 
   /** The program stays where it is for good: nothing that it awaits resolves or rejects. */

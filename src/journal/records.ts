@@ -73,7 +73,7 @@ export type Entry =
   | { type: "begin"; key: string; kind: string; intent?: unknown }
   /** Something that happened inside an unfinished effect, such as a failed try. Replay ignores it. */
   | { type: "mark"; key: string; kind: string; data: unknown }
-  | { type: "end"; key: string; kind: string; value?: unknown }
+  | { type: "end"; key: string; kind: string; value?: unknown; input?: string }
   | { type: "wait"; key: string; wait: Wait }
   | AnswerEntry
   /** `digest` repeats what a list of runs shows, so that a list need not read whole journals. */

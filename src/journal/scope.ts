@@ -10,8 +10,14 @@ export interface Scope {
   /**
    * Runs `action` once and records what it returns, which must survive JSON. Expected failures are values: if `action`
    * throws, the attempt ends, no `catch` in the program sees it, and resuming runs the action again.
+   * `input` is what a caller supplied for it. A replay with another input is refused, as the result would not be its own.
    */
-  effect<T>(key: string, kind: string, action: (effect: Effect) => T | Promise<T>): Promise<T>;
+  effect<T>(key: string, kind: string, action: (effect: Effect) => T | Promise<T>, input?: string): Promise<T>;
+  /**
+   * Awaits something that is not recorded and is fetched again on replay, such as a module or a connection. The whole
+   * program stands still meanwhile, so that its timing decides nothing. A failure ends the attempt.
+   */
+  load<T>(fetch: () => Promise<T>): Promise<T>;
   /** Stays pending until a person answers. The run parks once nothing else is in flight. */
   wait(key: string, question: Omit<Question, "type">): Promise<Answer>;
   child(key: string): Scope;
@@ -43,7 +49,8 @@ export interface Effect {
 }
 
 export interface Engine {
-  perform<T>(key: string, kind: string, action: (effect: Effect) => T | Promise<T>): Promise<T>;
+  perform: Scope["effect"];
+  load: Scope["load"];
   readonly retries: number;
 }
 
@@ -53,7 +60,8 @@ export function scopeOf(engine: Engine, path = ""): Scope {
   return {
     path,
     retries: engine.retries,
-    effect: (key, kind, action) => engine.perform(under(key), kind, action),
+    effect: (key, kind, action, input) => engine.perform(under(key), kind, action, input),
+    load: (fetch) => engine.load(fetch),
     wait: (key, question) => engine.perform(under(key), "answer", (effect) => effect.ask(question)),
     child: (key) => scopeOf(engine, under(key)),
   };

@@ -1,13 +1,14 @@
 import { execFile } from "node:child_process";
 import { accessSync, constants, existsSync } from "node:fs";
 import { promisify } from "node:util";
-import { isPriced, requirePrices } from "../agent/budget.ts";
+import { isPriced } from "../agent/budget.ts";
 import { messageOf } from "../base/errors.ts";
 import { veraHome } from "../catalog/home.ts";
 import { confines } from "../workspace/confinement.ts";
 import { ancestors } from "../workspace/paths.ts";
+import { modelOf } from "./goal-cast.ts";
+import { routeFor } from "./model-choice.ts";
 import { chosen, configuredPermissions } from "./permissions.ts";
-import { routeOf } from "./preparation.ts";
 import { type RuntimeOptions, type Setup, setUp } from "./setup.ts";
 
 export interface Finding {
@@ -77,8 +78,7 @@ function writable(folder: string): string {
 
 async function models(setup: Setup): Promise<Observation> {
   const roles = ["planner", "worker", "challenger"] as const;
-  const routes = await Promise.all(roles.map((role) => routeOf(setup, role)));
-  requirePrices(setup.config.budget, routes.flat());
+  const routes = await Promise.all(roles.map((role) => routeFor(setup, { model: modelOf(setup, role) })));
   const lines = routes.map((route, at) => `${roles[at]}: ${route.map(({ name }) => name).join(", then ")}`).join("\n");
   const unpriced = [
     ...new Set(

@@ -1,22 +1,25 @@
 import type { Limits } from "../agent/budget.ts";
+import type { HookOutcome } from "../agent/hooks.ts";
 import type { FailedTry, ModelIntent, ModelOutcome } from "../agent/model-call.ts";
 import type { Posture } from "../agent/policy.ts";
 import type { Charge, TotalUsage } from "../agent/spend.ts";
 import type { ToolIntent, ToolOutcome } from "../agent/tool-call.ts";
+import type { Opening } from "../agent/turn.ts";
 import type { CheckResult } from "../harness/checks.ts";
 import type { RecordedRuling } from "../harness/critique.ts";
 import type { Move } from "../harness/flow.ts";
-import type { Role } from "../harness/harness.ts";
 import type { ExecutionPlan } from "../harness/plan.ts";
 import type { Answer, JournalRecord, Stop, Wait } from "../journal/records.ts";
 import type { Delta } from "../models/types.ts";
 import type { SandboxStatus } from "../workspace/types.ts";
+import type { Delegation, StepOutcome } from "./recorded.ts";
 
 /** The conditions under which an attempt runs. */
 export interface Conditions {
   runId: string;
   resumed: boolean;
-  models: Record<Role, string>;
+  /** By agent, for those that are known at the start. */
+  models: Record<string, string>;
   posture: Posture;
   sandbox: SandboxStatus;
   limits: Limits;
@@ -40,6 +43,12 @@ export type RunEvent =
   | ({ type: "state"; own: boolean } & Move)
   | ({ type: "standing" } & Standing)
   | { type: "plan"; plan: ExecutionPlan }
+  | { type: "prompt"; agent: string; text: string }
+  /** `row` is the hook's `display`, or else says what the hook did. */
+  | { type: "hook"; hook: HookOutcome["hook"]; power: HookOutcome["power"]; row: string; context?: string | undefined }
+  | { type: "subagent"; agent: string; prompt: string }
+  /** A workflow's step has ended. */
+  | ({ type: "step" } & StepOutcome)
   | { type: "model_call"; agent: string; model: string }
   | ({ type: "model_reply"; agent: string; model: string; text: string; compacted: boolean } & Charge)
   /** The text that this try streamed is void. */
@@ -91,12 +100,42 @@ function startEvent(kind: string, intent: unknown): RunEvent | undefined {
 function endEvent(kind: string, value: unknown): RunEvent | undefined {
   if (kind === "tool") return { type: "tool_result", ...(value as ToolOutcome) };
   if (kind === "check") return { type: "check", ...(value as CheckResult) };
+  if (kind === "prompt")
+    return { type: "prompt", agent: (value as Opening).agent, text: (value as Opening).prompt.text };
+  if (kind === "hook") return hookEvent(value as HookOutcome);
+  if (kind === "outcome") return { type: "step", ...(value as StepOutcome) };
+  if (kind === "subagent") {
+    const task = value as Delegation;
+    return "refusal" in task ? undefined : { type: "subagent", agent: task.definition.name, prompt: task.prompt };
+  }
   if (kind === "plan") return { type: "plan", plan: value as ExecutionPlan };
   if (kind === "ruling") return { type: "ruling", ...(value as RecordedRuling) };
   const outcome = value as ModelOutcome;
   if (kind !== "model" || "error" in outcome) return undefined;
   const { agent, model, message, charge, reset } = outcome;
   return { type: "model_reply", agent, model, text: message.text, compacted: reset?.cut !== undefined, ...charge };
+}
+
+function hookEvent(outcome: HookOutcome): RunEvent | undefined {
+  const { hook, power, display } = outcome;
+  const context = "context" in outcome ? outcome.context : undefined;
+  const row = display || usualRow(outcome);
+  return row ? { type: "hook", hook, power, row, context } : undefined;
+}
+
+function usualRow(outcome: HookOutcome): string | undefined {
+  if (outcome.power === "block") return `Blocked: ${outcome.reason}`;
+  if (outcome.power === "failed") return outcome.reason;
+  if (outcome.power === "continue") return `Sent back: ${outcome.context}`;
+  if (outcome.power === "observe") return undefined;
+  const { context, tools, model, effort } = outcome;
+  const changes = [
+    tools && `tools: ${tools.join(", ") || "none"}`,
+    model && `model: ${model}`,
+    effort && `effort: ${effort}`,
+    context && `context: ${context}`,
+  ];
+  return changes.some(Boolean) ? `This turn's ${changes.filter(Boolean).join("; ")}` : undefined;
 }
 
 /** A listener that throws must not turn into a tool's result, or end a run. */

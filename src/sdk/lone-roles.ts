@@ -15,7 +15,7 @@ import type { Ruling } from "../harness/verdict.ts";
 import { verify } from "../harness/verification.ts";
 import type { Scope } from "../journal/scope.ts";
 import { openSnapshots } from "../workspace/snapshots.ts";
-import { prepareStart } from "./preparation.ts";
+import { withNewGoal } from "./preparation.ts";
 import { type RuntimeOptions, requireKnown, runtimeOptions } from "./setup.ts";
 
 /** The Planner and the Challenger on their own. No run is stored, and where there is no result these reject. */
@@ -26,7 +26,6 @@ export interface RoleOptions extends RuntimeOptions {
   signal?: AbortSignal | undefined;
 }
 
-/** Runs the goal's checks, lets the Planner read the workspace, and returns its plan with the steps in order. */
 export function planFromPrompt(goal: string, options: RoleOptions = {}): Promise<ExecutionPlan> {
   return alone(goal, options, async (scope, harness) => {
     const progress = await intake(scope.child("intake"), harness);
@@ -34,9 +33,19 @@ export function planFromPrompt(goal: string, options: RoleOptions = {}): Promise
   });
 }
 
-/** Asks the Challenger whether a plan reaches a goal. */
 export async function critiquePlan(goal: string, plan: PlanInput, options: RoleOptions = {}): Promise<Ruling> {
-  const prompt = planReview(goal, parsed("plan", planSchema(), plan), []);
+  const prompt = planReview(
+    goal,
+    parsed(
+      "plan",
+      planSchema(
+        undefined,
+        plan?.steps?.flatMap?.((step) => step?.agent ?? []),
+      ),
+      plan,
+    ),
+    [],
+  );
   return alone(goal, options, (scope, harness) => critique(scope, harness, "plan", [planCriterion], prompt));
 }
 
@@ -47,10 +56,6 @@ export interface StepCritique {
   ruling?: Ruling | undefined;
 }
 
-/**
- * Judges the workspace as the result of `step`: by its checks, which pass through the gate, and then by the Challenger.
- * `diff` or `answer` is what the step delivered.
- */
 export async function critiqueStep(
   goal: string,
   work: { step: StepInput; diff?: string; answer?: string },
@@ -87,18 +92,24 @@ async function alone<T extends object>(
   program: (scope: Scope, harness: Harness) => Promise<T | Failure>,
 ): Promise<T> {
   requireKnown(options, [...runtimeOptions, "checks", "signal"]);
-  const { input, prepared } = await prepareStart("alone", options, goal, options);
-  const { workspace, agents, permissions: policy, limits: budget } = prepared;
-  const folder = await mkdtemp(join(tmpdir(), "vera-snapshots-"));
-  try {
-    const snapshots = openSnapshots(workspace.root, folder);
-    const run = await runPlainly([], { workspace, policy, budget, signal: options.signal }, (scope, context) =>
-      program(scope, { goal: input.goal, context, agents, snapshots, era: "alone" }),
-    );
-    if ("error" in run) throw new VeraError(run.error.kind, run.error.message);
-    if ("status" in run.value) throw new VeraError(run.value.reason, run.value.message);
-    return run.value;
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  return withNewGoal(
+    { runId: "alone", text: goal, checks: options.checks },
+    options,
+    async ({ casting, ...prepared }) => {
+      const { workspace, permissions: policy, setup } = casting;
+      const folder = await mkdtemp(join(tmpdir(), "vera-snapshots-"));
+      try {
+        const snapshots = openSnapshots(workspace.root, folder);
+        const run = await runPlainly(
+          { workspace, policy, budget: setup.config.budget, signal: options.signal },
+          (scope, context) => program(scope, { ...prepared, context, snapshots, era: "alone" }),
+        );
+        if ("error" in run) throw new VeraError(run.error.kind, run.error.message);
+        if ("status" in run.value) throw new VeraError(run.value.reason, run.value.message);
+        return run.value;
+      } finally {
+        await rm(folder, { recursive: true, force: true });
+      }
+    },
+  );
 }

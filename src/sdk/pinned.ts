@@ -20,10 +20,13 @@ export interface Remembered {
   logs: string[];
 }
 
-/** The `input` of a goal's start record. */
+/** The `input` of a durable run's start record. */
 export interface Pinned extends Remembered {
-  goal: Goal;
   permissions: Permissions;
+}
+
+export interface PinnedGoal extends Pinned {
+  goal: Goal;
   /** What the config alone gave at the start. */
   configured: Permissions;
   checksFromConfig: boolean;
@@ -36,9 +39,9 @@ export interface Resumption extends Remembered {
   drift?: { era: string; paths: string } | undefined;
 }
 
-/** What a goal's records say about the next attempt. */
-export function recall(records: readonly JournalRecord[]) {
-  const pinned = (records[0] as RecordOf<"start">).input as Pinned;
+/** What a run's records say about the next attempt. */
+export function recall<P extends Pinned = Pinned>(records: readonly JournalRecord[]) {
+  const pinned = (records[0] as RecordOf<"start">).input as P;
   let remembered: Remembered = pinned;
   let era = "first";
   let tree: string | undefined;
@@ -57,7 +60,7 @@ export function recall(records: readonly JournalRecord[]) {
       remembered = remember(remembered, choices);
       era = drift?.era ?? era;
       if (drift) notices.push({ lasting: false, text: driftNotice(drift.paths) });
-      if (note) notices.push({ lasting: true, text: `A note from the person who set the goal:\n${note}` });
+      if (note) notices.push({ lasting: true, text: `A note from the person who started this work:\n${note}` });
     }
   }
   return { pinned, remembered, era, tree, adopted, notices };

@@ -1,35 +1,43 @@
 import { randomUUID } from "node:crypto";
 import { relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { requirePrices } from "../agent/budget.ts";
 import { StorageError, UsageError } from "../base/errors.ts";
-import { defaultAllowances, type Goal, type Role } from "../harness/harness.ts";
-import { castRoles } from "../harness/roles.ts";
+import { defaultAllowances, type Goal, type Harness } from "../harness/harness.ts";
 import { namePaths } from "../harness/tree.ts";
 import type { JournalRecord, RecordOf } from "../journal/records.ts";
-import type { Route } from "../models/types.ts";
-import { confines } from "../workspace/confinement.ts";
 import { existing, linkTarget, within } from "../workspace/paths.ts";
 import { openSnapshots } from "../workspace/snapshots.ts";
-import { chosen, configuredPermissions, onResume, type Permissions } from "./permissions.ts";
-import { type Pinned, type Remembered, type Resumption, recall, remember } from "./pinned.ts";
+import { Casting } from "./casting.ts";
+import { castGoal, fromCatalog } from "./goal-cast.ts";
+import { chosen, configuredPermissions, onResume } from "./permissions.ts";
+import { type PinnedGoal, type Remembered, type Resumption, recall, remember } from "./pinned.ts";
 import { snapshotsIn } from "./run-folders.ts";
 import { defined, type RuntimeOptions, type Setup, setUp } from "./setup.ts";
 
-/** Everything that can be wrong with the settings comes out here, before a run is created or its journal touched. */
+/**
+ * Everything that can be wrong with a goal's settings comes out here, before a run is created or its journal touched.
+ * The work is a callback, because any MCP servers run only for as long as it does.
+ */
 
 type Options = RuntimeOptions & { unattended?: boolean | undefined };
-export type Prepared = Awaited<ReturnType<typeof prepare>> & { resumption?: Resumption };
+
+export interface Prepared extends Omit<Harness, "context" | "era"> {
+  casting: Casting;
+}
 
 /** Far above any real goal, and far below any context window that could hold the work on it. */
 const longestGoal = 200_000;
 
-export async function prepareStart(
-  runId: string,
+export async function withNewGoal<T>(
+  {
+    runId,
+    text,
+    checks,
+    reviewPlan = false,
+  }: { runId: string; text: string; checks?: readonly string[] | undefined; reviewPlan?: boolean | undefined },
   options: Options,
-  text: string,
-  { checks, reviewPlan = false }: { checks?: readonly string[] | undefined; reviewPlan?: boolean | undefined },
-): Promise<{ input: Pinned; prepared: Prepared }> {
+  work: (prepared: Prepared, pinned: PinnedGoal) => Promise<T>,
+): Promise<T> {
   if (typeof text !== "string" || text.trim() === "")
     throw new UsageError("bad_goal", "The goal is empty. Say what is to be done.");
   if (text.length > longestGoal) {
@@ -40,25 +48,35 @@ export async function prepareStart(
   }
   const setup = await setUp(options, checks);
   const configured = configuredPermissions(setup, "auto");
-  const remembered = choicesIn({ ...options, posture: undefined });
-  const prepared = await prepare(runId, setup, chosen(configured, options), remembered);
-  const { workspace, permissions } = prepared;
-  const goal: Goal = { text: workspace.redact(text), checks: checksOf(setup), reviewPlan, limits: defaultAllowances };
+  const casting = new Casting(setup, chosen(configured, options));
+  const { workspace, permissions } = casting;
+  const goal: Goal = {
+    text: workspace.redact(text),
+    checks: checksOf(setup),
+    reviewPlan,
+    limits: defaultAllowances,
+    ...(await fromCatalog(casting, text)),
+  };
   if (goal.checks.some(({ command }) => workspace.redact(command) !== command)) {
     throw new UsageError(
       "bad_check",
       "A check holds a provider's API key, which would be stored with the run. Take it out.",
     );
   }
-  return { input: { ...remembered, goal, permissions, configured, checksFromConfig: !checks?.length }, prepared };
+  const remembered = choicesIn({ ...options, posture: undefined });
+  const pinned = { ...remembered, goal, permissions, configured, checksFromConfig: !checks?.length };
+  return casting.toolbox.using(async () => work(await prepare(runId, casting, goal, remembered), pinned));
 }
 
-export async function prepareResumption(
+export async function withStoredGoal<T>(
+  { past, note }: { past: readonly JournalRecord[]; note: string | undefined },
   options: Options,
-  past: readonly JournalRecord[],
-  note?: string,
-): Promise<Prepared> {
-  const { pinned, remembered, adopted, tree } = recall(past);
+  work: (prepared: Prepared, resumption: Resumption) => Promise<T>,
+): Promise<T> {
+  const { runId, kind, title } = past[0] as RecordOf<"start">;
+  if (kind !== "goal") throw new UsageError("other_run", `Run ${runId} is the ${kind} "${title}", not a goal.`);
+  const { pinned, remembered, adopted, tree } = recall<PinnedGoal>(past);
+  const { goal } = pinned;
   const choices = choicesIn(options);
   const current = remember(remembered, choices);
   const setup = await setUp({ ...options, ...current });
@@ -66,44 +84,40 @@ export async function prepareResumption(
     pinned.permissions,
     adopted ? undefined : pinned.configured,
     configuredPermissions(setup, "auto"),
-    { ...options, posture: current.posture },
+    {
+      ...options,
+      posture: current.posture,
+    },
   );
+  const casting = new Casting(setup, permissions);
+
   if (withheld.length > 0) {
     setup.warnings.push(
       `A run never gets wider permissions than it began with, so this one ignores the change to ${withheld.join(" and ")}. Start a new run to use it.`,
     );
   }
   const commands = (checks: Goal["checks"]) => checks.map(({ command }) => command);
-  if (pinned.checksFromConfig && !isDeepStrictEqual(commands(pinned.goal.checks), commands(checksOf(setup)))) {
+  if (pinned.checksFromConfig && !isDeepStrictEqual(commands(goal.checks), commands(checksOf(setup)))) {
     setup.warnings.push("The config's checks have changed. This run keeps those that it began with.");
   }
-  const prepared = await prepare((past[0] as RecordOf<"start">).runId, setup, permissions, current);
-  const drift = tree === undefined ? undefined : await driftSince(tree, prepared);
-  return { ...prepared, resumption: { ...choices, note: note && prepared.workspace.redact(note), drift } };
+  if (
+    JSON.stringify({ agents: goal.agents, guidance: goal.guidance }) !==
+    JSON.stringify(await fromCatalog(casting, goal.text))
+  ) {
+    setup.warnings.push("The agents, skills or AGENTS.md have changed. This run keeps those that it began with.");
+  }
+  return casting.toolbox.using(async () => {
+    const prepared = await prepare(runId, casting, goal, current);
+    const drift = tree === undefined ? undefined : await driftSince(tree, prepared);
+    return work(prepared, { ...choices, note: note && casting.workspace.redact(note), drift });
+  });
 }
 
-export async function routeOf({ config, pool }: Setup, role: Role): Promise<Route> {
-  const name = config.roles[role];
-  if (typeof name !== "object") return pool.route(name);
-  throw new UsageError("bad_config", `roles.${role} must name a model: this version cannot run an outside agent.`);
-}
-
-async function prepare(runId: string, setup: Setup, permissions: Permissions, { logs }: Remembered) {
-  const { config, warnings } = setup;
-  const workspace = setup.openWorkspace(permissions);
-  const [planner, worker, challenger, sandbox] = await Promise.all([
-    routeOf(setup, "planner"),
-    routeOf(setup, "worker"),
-    routeOf(setup, "challenger"),
-    workspace.shell.sandbox(),
-  ]);
-  requirePrices(config.budget, [...planner, ...worker, ...challenger]);
-  const { root } = workspace;
-  const network = permissions.sandbox === "off" || permissions.sandbox.network;
-  const setting = { root, posture: permissions.posture, sandboxed: confines(sandbox), network };
-  const agents = castRoles(workspace, setting, { planner, worker, challenger });
+async function prepare(runId: string, casting: Casting, goal: Goal, { logs, model }: Remembered): Promise<Prepared> {
+  const { root } = casting.workspace;
+  await casting.noteProblems();
   const snapshots = openSnapshots(root, snapshotsIn(root), { series: runId, leftOut: logs });
-  return { workspace, sandbox, permissions, agents, snapshots, limits: config.budget, warnings };
+  return { casting, goal, snapshots, ...(await castGoal(casting, goal, model)) };
 }
 
 const choicesIn = ({ model, configFile, unattended, posture, budget, cwd = "." }: Options): Remembered => ({
@@ -126,11 +140,11 @@ function checksOf({ config, untrusted }: Setup): Goal["checks"] {
   return [...commands].map((command) => ({ command, trusted: config.checks.includes(command) }));
 }
 
-async function driftSince(tree: string, { snapshots, workspace }: Prepared): Promise<Resumption["drift"]> {
+async function driftSince(tree: string, { snapshots, casting }: Prepared): Promise<Resumption["drift"]> {
   const now = await snapshots.take();
   if (now === tree) return undefined;
   if (!(await snapshots.has(tree))) {
-    const message = `This run's snapshots are not in ${snapshotsIn(workspace.root)}. Copy that folder along with the run's.`;
+    const message = `This run's snapshots are not in ${snapshotsIn(casting.workspace.root)}. Copy that folder along with the run's.`;
     throw new StorageError("snapshots_missing", message);
   }
   return { era: randomUUID(), paths: namePaths(await snapshots.changes(tree, now), 30) };

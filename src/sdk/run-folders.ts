@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { sha256 } from "../base/text.ts";
 import { veraHome } from "../catalog/home.ts";
 import { storageFailure } from "../journal/durable-files.ts";
 import { FileStore } from "../journal/file-store.ts";
@@ -10,6 +11,10 @@ export const storeIn = (root: string, env: NodeJS.ProcessEnv): FileStore =>
   new FileStore({ folder: join(root, ".chimera"), keyFile: join(veraHome(env), "signing.key") });
 
 export const snapshotsIn = (root: string): string => join(root, ".chimera", "snapshots");
+
+/** A name that is no safe folder name on every system, as one with capitals is not, gets a hash. */
+export const sessionId = (name: string): string =>
+  /^[a-z0-9][a-z0-9_-]{0,63}$/.test(name) ? `session-${name}` : `session.${sha256(name).slice(0, 16)}`;
 
 /** `dir` and each folder above it that has runs, the nearest first. */
 export function workspacesAround(dir: string): string[] {

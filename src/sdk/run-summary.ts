@@ -6,7 +6,7 @@ import type { RecordOf, Stop, Wait } from "../journal/records.ts";
 export type RunStatus = "queued" | "running" | Stop["status"];
 
 /** What `--json` prints, and what the SDK returns for a run. */
-export interface RunSummary {
+export interface RunSummary<Output = string> {
   runId: string;
   kind: string;
   status: RunStatus;
@@ -14,7 +14,8 @@ export interface RunSummary {
   reason: string | null;
   /** The reason in words. */
   message: string | null;
-  output: string | null;
+  /** A goal's closing answer, a workflow's return value, or a session's last reply. */
+  output: Output | null;
   verifiedBy: GoalReport["verifiedBy"] | null;
   waits: Omit<Wait, "hash">[];
   usage: TotalUsage;
@@ -27,11 +28,11 @@ export interface RunSummary {
   report: Omit<GoalReport, "output" | "verifiedBy"> | null;
 }
 
-export function summarize(
+export function summarize<Output>(
   start: RecordOf<"start">,
   now: Omit<Stop, "status"> & { status: RunStatus; waits: readonly Wait[]; ran: number },
   usage: TotalUsage,
-): RunSummary {
+): RunSummary<Output> {
   const { output, verifiedBy, ...report } = (now.result ?? {}) as GoalReport;
   return {
     runId: start.runId,
@@ -39,7 +40,7 @@ export function summarize(
     status: now.status,
     reason: now.reason ?? null,
     message: now.message ?? null,
-    output: output ?? null,
+    output: (output as Output) ?? null,
     verifiedBy: verifiedBy ?? null,
     waits: now.waits.map(({ hash, ...wait }) => wait),
     usage: { ...usage },
@@ -47,7 +48,7 @@ export function summarize(
     host: start.host,
     startedAt: new Date(start.at).toISOString(),
     runningMs: now.ran,
-    report: now.result ? report : null,
+    report: start.kind === "goal" && now.result ? report : null,
   };
 }
 

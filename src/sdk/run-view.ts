@@ -30,6 +30,7 @@ export class RunView {
     const cutOff = record.type === "resume" || record.type === "stop" ? this.cutOff() : [];
     if (record.type === "begin" && event?.type === "tool_call") this.#tools.set(record.key, event.summary);
     if (record.type === "end") this.#tools.delete(record.key);
+    if (this.history.start.kind !== "goal") return event ? [...cutOff, event] : cutOff;
     const moved = this.#advance(record);
     const events = [...cutOff, ...(record.type === "stop" ? [moved, event] : [event, moved])].filter(
       (event) => event !== undefined,
@@ -46,7 +47,7 @@ export class RunView {
   }
 
   /** `held` says whether a live process has the run. */
-  summary(held: boolean): RunSummary {
+  summary<Output = unknown>(held: boolean): RunSummary<Output> {
     const { start, stop, ran } = this.history;
     const waits = [...this.history.waits.values()];
     const live = waits.some(({ type }) => type === "approval") ? "waiting" : "running";

@@ -6,8 +6,8 @@ import { historyOf, Journal, postAnswer } from "../journal/journal.ts";
 import type { Answer, AnswerEntry, Wait } from "../journal/records.ts";
 import { type Store, unknownRun } from "../journal/store.ts";
 import type { RunEvent } from "./events.ts";
-import type { Pinned } from "./pinned.ts";
-import { readSign, storeIn, workspacesAround } from "./run-folders.ts";
+import { readSign, sessionId, storeIn, workspacesAround } from "./run-folders.ts";
+import { untrustedRun } from "./run-origin.ts";
 import { isOver, type RunSummary, summarize } from "./run-summary.ts";
 import { RunView, viewOf } from "./run-view.ts";
 
@@ -36,7 +36,7 @@ export class Runs {
     return new Runs({ cwd: workspacesAround(cwd)[0] ?? cwd, env });
   }
 
-  /** Finds a run by its id, or by a start or end of it: in `cwd`, above it, or wherever this user started it. */
+  /** Finds a run by its id, a start or end of that, or its session's name: in `cwd`, above it, or wherever this user started it. */
   static async find(
     id: string,
     { cwd = ".", env = process.env }: RunsOptions = {},
@@ -44,9 +44,9 @@ export class Runs {
     for (const root of [...workspacesAround(cwd), readSign(id, env) ?? []].flat()) {
       const runs = new Runs({ cwd: root, env });
       const ids = await runs.#store.ids();
-      const matches = ids.includes(id)
-        ? [id]
-        : ids.filter((full) => id.length >= 4 && (full.startsWith(id) || full.endsWith(id)));
+      const exact = [id, sessionId(id)].filter((candidate) => ids.includes(candidate)).slice(0, 1);
+      const matches =
+        exact.length > 0 ? exact : ids.filter((full) => id.length >= 4 && (full.startsWith(id) || full.endsWith(id)));
       if (matches.length > 1)
         throw new UsageError("ambiguous_run", `"${id}" fits several runs: ${matches.slice(0, 5).join(", ")}.`);
       if (matches[0]) return { runs, runId: matches[0] };
@@ -55,13 +55,15 @@ export class Runs {
   }
 
   /** Newest first. A journal that cannot be read goes to `onDamage`, so that it does not hide the rest. */
-  async list(onDamage?: (error: StorageError) => void): Promise<RunSummary[]> {
-    const summaries: RunSummary[] = [];
+  async list(onDamage?: (error: StorageError) => void): Promise<RunSummary<unknown>[]> {
+    const summaries: RunSummary<unknown>[] = [];
     for (const runId of await this.#store.ids()) {
       try {
         const { start, last } = await this.#store.ends(runId);
         summaries.push(
-          last.type === "stop" ? summarize(start, last, last.digest as TotalUsage) : await this.get(runId),
+          last.type === "stop" && last.digest
+            ? summarize(start, last, last.digest as TotalUsage)
+            : await this.get(runId),
         );
       } catch (error) {
         if (!(error instanceof StorageError && onDamage)) throw error;
@@ -79,7 +81,7 @@ export class Runs {
   }
 
   /** `onEvent` is given the run's whole story so far. */
-  async get(runId: string, onEvent?: (event: RunEvent) => void): Promise<RunSummary> {
+  async get(runId: string, onEvent?: (event: RunEvent) => void): Promise<RunSummary<unknown>> {
     const held = await this.#held(runId);
     const view = viewOf(await this.#store.read(runId), onEvent);
     if (!held) for (const event of view.cutOff()) onEvent?.(event);
@@ -87,7 +89,7 @@ export class Runs {
   }
 
   /** Like `get`, but goes on reporting until no process has the run, or `signal` aborts. */
-  async follow(runId: string, onEvent: (event: RunEvent) => void, signal?: AbortSignal): Promise<RunSummary> {
+  async follow(runId: string, onEvent: (event: RunEvent) => void, signal?: AbortSignal): Promise<RunSummary<unknown>> {
     const view = new RunView((await this.#store.ends(runId)).start);
     for (let seen = 0; ; await sleep(4 * pollMs)) {
       const held = await this.#held(runId);
@@ -127,7 +129,7 @@ export class Runs {
   }
 
   /** Asks a running run to stop once its current actions have finished. */
-  async pause(runId: string): Promise<RunSummary> {
+  async pause(runId: string): Promise<RunSummary<unknown>> {
     let asked: number | undefined;
     for (const end = Date.now() + patienceMs; Date.now() < end && (await this.#held(runId)); await sleep(pollMs)) {
       // A process that has only just taken the run may not have begun its attempt yet.
@@ -139,7 +141,7 @@ export class Runs {
   }
 
   /** Ends a run and its commands for good. The files stay as they are. */
-  async cancel(runId: string): Promise<RunSummary> {
+  async cancel(runId: string): Promise<RunSummary<unknown>> {
     const { status } = await this.get(runId);
     if (!isOver(status) && status !== "failed") {
       await this.#store.post(runId, { type: "cancel" });
@@ -151,10 +153,10 @@ export class Runs {
     return this.get(runId);
   }
 
-  /** What a run from another home would do here, for a person to look at; undefined if the run is trusted. */
-  async untrusted(runId: string): Promise<Pinned | undefined> {
+  /** What a run from another home began with, for a person to look at; undefined if the run is trusted. */
+  async untrusted(runId: string): Promise<{ kind: string; title: string; input: unknown } | undefined> {
     const { trusted, start } = await this.#history(runId);
-    return trusted ? undefined : (start.input as Pinned);
+    return trusted ? undefined : { kind: start.kind, title: start.title, input: start.input };
   }
 
   /** Lets a run from another home be resumed. Its unused approvals are asked again, and its final checks run again. */
@@ -190,12 +192,6 @@ export class Runs {
     }
   }
 }
-
-export const untrustedRun = (runId: string): UsageError =>
-  new UsageError(
-    "untrusted_run",
-    `Run ${runId} was not started from this Vera home. Look it over, then run \`vera trust ${runId}\`.`,
-  );
 
 function pickWait(runId: string, waits: readonly Wait[], waitId: string | undefined): Wait {
   const approvals = waits.filter(({ type }) => type === "approval");

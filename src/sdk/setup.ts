@@ -2,11 +2,11 @@ import { resolve } from "node:path";
 import type { Limits } from "../agent/budget.ts";
 import { type Posture, postures } from "../agent/policy.ts";
 import { UsageError } from "../base/errors.ts";
-import { type LoadedConfig, loadConfig } from "../catalog/config.ts";
+import { type LoadedConfig, loadConfig, readOverrides } from "../catalog/config.ts";
 import type { ConfigFile } from "../catalog/config-schema.ts";
 import { veraHome } from "../catalog/home.ts";
+import type { AnyAdapter } from "../models/ai-sdk/detect.ts";
 import { ModelPool } from "../models/pool.ts";
-import type { ModelAdapter } from "../models/types.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import type { Permissions } from "./permissions.ts";
@@ -15,8 +15,8 @@ import type { Permissions } from "./permissions.ts";
 export interface RuntimeOptions {
   /** The workspace; the current folder by default. */
   cwd?: string | undefined;
-  /** Serves every model call. Without it, models come from the config and the providers' key variables. */
-  adapter?: ModelAdapter | undefined;
+  /** One of `vera/adapters`, or an AI SDK language model. It serves every model call. Without it, models come from the config and the providers' key variables. */
+  adapter?: AnyAdapter | undefined;
   /** A pool name or `provider/id`, for every role. */
   model?: string | undefined;
   posture?: Posture | undefined;
@@ -27,6 +27,8 @@ export interface RuntimeOptions {
   config?: ConfigFile | undefined;
   /** Takes the place of the project's `.vera/config.json`. */
   configFile?: string | undefined;
+  /** False reads nothing of the workspace's own: no config, agents, skills or AGENTS.md. For code that is not trusted. */
+  project?: boolean | undefined;
   /** `process.env` by default. */
   env?: NodeJS.ProcessEnv | undefined;
 }
@@ -40,6 +42,7 @@ export const runtimeOptions = [
   "budget",
   "config",
   "configFile",
+  "project",
   "env",
 ] as const satisfies (keyof RuntimeOptions)[];
 
@@ -56,13 +59,17 @@ export function requireKnown<Options extends object>(
 /** The config and the models of one attempt. */
 export interface Setup extends LoadedConfig {
   pool: ModelPool;
+  env: NodeJS.ProcessEnv;
+  project: boolean;
   /** What a person should know about these settings. */
   warnings: string[];
   openWorkspace(permissions: Permissions): Workspace;
+  /** The limits that are set, with `over` checked and laid over them. */
+  budgetWith(over: Partial<Limits> | undefined): Promise<Partial<Limits>>;
 }
 
 export async function setUp(options: RuntimeOptions, checks?: readonly string[]): Promise<Setup> {
-  const { env = process.env, adapter, config: given, posture, sandbox } = options;
+  const { env = process.env, project = true, adapter, config: given, posture, sandbox } = options;
   const root = resolve(options.cwd ?? ".");
   if (posture !== undefined && !postures.includes(posture)) {
     throw new UsageError("bad_option", `The posture must be one of ${postures.join(", ")}, not "${posture}".`);
@@ -80,12 +87,15 @@ export async function setUp(options: RuntimeOptions, checks?: readonly string[])
     checks:
       checks === undefined || (Array.isArray(checks) && checks.length === 0) ? given?.checks : (checks as string[]),
   };
-  const loaded = await loadConfig({ dir: root, env, file: options.configFile, overrides });
+  const loaded = await loadConfig({ dir: root, env, file: options.configFile, project, overrides });
   const pool = new ModelPool(loaded.config, { env, adapter });
   const { ignored = [], file } = loaded.untrusted ?? {};
   return {
     ...loaded,
     pool,
+    env,
+    project,
+    budgetWith: async (over) => ({ ...loaded.config.budget, ...(await readOverrides({ budget: over })).budget }),
     warnings:
       ignored.length > 0
         ? [`${file} is not trusted, so these settings are ignored: ${ignored.join(", ")}. Run \`vera trust\`.`]

@@ -35,11 +35,13 @@ export async function ask({ flags, options }: Invocation, prompt: string): Promi
   if (prompt.trim() === "") throw new UsageError("bad_prompt", "The prompt is empty. Say what you want to know.");
   const input = await pipedInput();
   const onEvent = (event: RunEvent) => {
-    const line = tell(event);
+    const line = event.type === "model_reply" ? undefined : tell(event);
     if (line) progress(line);
   };
   const onWarning = (text: string) => progress(warning(text));
-  const turn = await interruptible(({ signal }) => askOnce(prompt, { ...options, input, signal, onEvent, onWarning }));
+  const turn = await interruptible(({ signal }) =>
+    askOnce(prompt, { ...options, agent: flags.agent, input, signal, onEvent, onWarning }),
+  );
 
   const { runId, usage } = turn;
   const [reply, error] = turn.outcome === "completed" ? [turn.reply, undefined] : [null, turn.error];

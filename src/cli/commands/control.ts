@@ -6,7 +6,8 @@ import type { Invocation } from "../invocation.ts";
 import { warning } from "../story.ts";
 import { progress, result, resultAsJson } from "../terminal.ts";
 
-const hasEnded = ({ status }: RunSummary) => status === "completed" || status === "failed" || status === "cancelled";
+const hasEnded = ({ status }: RunSummary<unknown>) =>
+  status === "completed" || status === "failed" || status === "cancelled";
 
 export async function pause({ flags, options }: Invocation, id: string): Promise<number> {
   const { runs, runId } = await Runs.find(id, options);
@@ -21,7 +22,7 @@ export async function pause({ flags, options }: Invocation, id: string): Promise
 }
 
 export async function cancel({ flags, options }: Invocation, id: string): Promise<number> {
-  let cancelled: RunSummary[];
+  let cancelled: RunSummary<unknown>[];
   if (id === "all") {
     const runs = Runs.nearest(options);
     const unfinished = (await runs.list((error) => progress(warning(error.message)))).filter((run) => !hasEnded(run));
@@ -30,7 +31,7 @@ export async function cancel({ flags, options }: Invocation, id: string): Promis
     const { runs, runId } = await Runs.find(id, options);
     cancelled = [await runs.cancel(runId)];
   }
-  const line = (run: RunSummary) =>
+  const line = (run: RunSummary<unknown>) =>
     hasEnded(run)
       ? `Run ${run.runId} is ${run.status}.`
       : `Run ${run.runId} does not respond. It ends as soon as its process does.`;

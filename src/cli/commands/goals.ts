@@ -20,10 +20,7 @@ export async function resume(call: Invocation, id: string): Promise<number> {
   const { runs, runId } = await Runs.find(id, call.options);
   const { host: itsHost } = await runs.get(runId);
   if (itsHost !== host) {
-    throw new UsageError(
-      "other_host",
-      `Run ${runId} was started by ${itsHost}. Only that can resume it, with HarnessRuntime's resume().`,
-    );
+    throw new UsageError("other_host", `Run ${runId} was started by ${itsHost}. Only that can go on with it.`);
   }
   return goOn(call, runs, runId);
 }

@@ -4,7 +4,7 @@ import { closing } from "../closing.ts";
 import { exitCodes } from "../exit-codes.ts";
 import { dollars, duration } from "../figures.ts";
 import { commandLine, type Invocation } from "../invocation.ts";
-import { brief, tell, warning } from "../story.ts";
+import { brief, tell, tellSession, warning } from "../story.ts";
 import { paint, progress, quoted, result, resultAsJson, safe } from "../terminal.ts";
 
 export async function runs({ flags, options }: Invocation): Promise<number> {
@@ -38,17 +38,19 @@ export async function runs({ flags, options }: Invocation): Promise<number> {
 
 export async function show({ flags, options }: Invocation, id: string): Promise<number> {
   const { runs, runId } = await Runs.find(id, options);
+  const { kind, title, startedAt } = await runs.get(runId);
+  const events: RunEvent[] = [];
   const onEvent = (event: RunEvent) => {
-    const line = tell(event);
-    if (line && !flags.json) result(line);
+    const line = (kind === "session" ? tellSession : tell)(event);
+    if (line && flags.json) events.push(event);
+    else if (line) result(line);
   };
-  const { title, startedAt } = await runs.get(runId);
   if (!flags.json)
     result(
       `${paint("bold", `Run ${runId}`)} ${paint("dim", `· ${startedAt} · ${safe(runs.root)}`)}\n${quoted(title)}\n`,
     );
   const run = await (flags.follow ? runs.follow(runId, onEvent) : runs.get(runId, onEvent));
-  if (flags.json) resultAsJson(run);
+  if (flags.json) resultAsJson(kind === "session" ? { ...run, events } : run);
   else result(`\n${closing(run)}`);
   return flags.follow ? exitCodes[run.status] : 0;
 }

@@ -1,6 +1,7 @@
 import { UsageError } from "../../base/errors.ts";
 import { loadConfig } from "../../catalog/config.ts";
 import { pendingTrust, trustConfig } from "../../catalog/trust.ts";
+import type { PinnedGoal } from "../../sdk/pinned.ts";
 import { Runs } from "../../sdk/runs.ts";
 import { exitCodes } from "../exit-codes.ts";
 import type { Invocation } from "../invocation.ts";
@@ -21,11 +22,11 @@ async function configCandidate({ options: { cwd, env } }: Invocation): Promise<C
 }
 
 async function runCandidate(runs: Runs, runId: string): Promise<Candidate | undefined> {
-  const pinned = await runs.untrusted(runId);
-  if (!pinned) return undefined;
-  const { goal, budget } = pinned;
-  const facts = JSON.stringify({ goal: goal.text, checks: goal.checks.map(({ command }) => command), budget }, null, 2);
-  const shown = `It was started from another Vera home. Resuming it runs its checks, and goes on with its agents' work.\n${facts}`;
+  const start = await runs.untrusted(runId);
+  if (!start) return undefined;
+  const { goal, input, budget } = (start.input ?? {}) as Partial<PinnedGoal> & { input?: unknown };
+  const facts = { [start.kind]: start.title, checks: goal?.checks.map(({ command }) => command), input, budget };
+  const shown = `It was started from another Vera home. Going on with it runs its checks, and gives its history to your agents.\n${JSON.stringify(facts, null, 2)}`;
   return { name: `run ${runId}`, shown, accept: () => runs.trust(runId) };
 }
 

@@ -1,17 +1,9 @@
+import { bullets, paragraphs, section } from "../../base/prompt-text.ts";
 import { clip } from "../../base/text.ts";
 import type { CheckResult } from "../checks.ts";
 import type { Criterion, ExecutionPlan, Step } from "../plan.ts";
 import type { Progress } from "../progress.ts";
-import {
-  bullets,
-  describeCheck,
-  describeChecks,
-  describeCriteria,
-  describeSteps,
-  outline,
-  paragraphs,
-  section,
-} from "./sections.ts";
+import { describeCheck, describeChecks, describeCriteria, describeSteps, outline } from "./sections.ts";
 import { describeReading, ignoredFiles, type Setting } from "./setting.ts";
 
 export const challengerSystem = (setting: Setting): string => `\

@@ -1,3 +1,4 @@
+import { bullets, paragraphs } from "../../base/prompt-text.ts";
 import { clip } from "../../base/text.ts";
 import type { CheckResult } from "../checks.ts";
 import type { Criterion, Step } from "../plan.ts";
@@ -6,25 +7,15 @@ import { namePaths } from "../tree.ts";
 
 /** The pieces that all three roles' prompts are made of. */
 
-type Part = string | false | undefined;
-
-export const paragraphs = (...parts: Part[]): string => parts.filter(Boolean).join("\n\n");
-
-export const bullets = (lines: readonly string[]): string => lines.map((line) => `- ${line}`).join("\n");
-
-/** A tagged section, or nothing for an empty body. The body cannot close the tag. */
-export const section = (tag: string, body: Part): Part =>
-  body && `<${tag}>\n${body.replaceAll(`</${tag}>`, `<\\/${tag}>`)}\n</${tag}>`;
-
 export const describeCriteria = (criteria: readonly Criterion[]): string =>
   bullets(criteria.map(({ id, text }) => `${id}: ${text}`));
 
 export const outline = (steps: readonly Step[]): string => bullets(steps.map(({ id, action }) => `${id}: ${action}`));
 
 export function describeSteps(steps: readonly Step[]): string {
-  const describe = ({ id, action, checks, criteria }: Step, at: number) =>
+  const describe = ({ id, action, agent, checks, criteria }: Step, at: number) =>
     [
-      `${at + 1}. ${id}: ${action}`,
+      `${at + 1}. ${id}${agent ? ` (by ${agent})` : ""}: ${action}`,
       ...criteria.map((criterion) => `   criterion ${criterion.id}: ${criterion.text}`),
       ...checks.map((command) => `   check: ${command}`),
     ].join("\n");

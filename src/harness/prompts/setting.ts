@@ -1,5 +1,5 @@
 import type { Posture } from "../../agent/policy.ts";
-import { bullets } from "./sections.ts";
+import { bullets } from "../../base/prompt-text.ts";
 
 /** Where a run's agents work. It is the same for every call of a run, so that prompts cache. */
 export interface Setting {

@@ -1,6 +1,7 @@
+import { bullets, paragraphs, section } from "../../base/prompt-text.ts";
 import type { Step } from "../plan.ts";
 import type { Progress } from "../progress.ts";
-import { bullets, describeCriteria, handOvers, outline, paragraphs, section } from "./sections.ts";
+import { describeCriteria, handOvers, outline } from "./sections.ts";
 import { describeSetting, type Setting } from "./setting.ts";
 
 export const workerSystem = (setting: Setting): string => `\

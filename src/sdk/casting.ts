@@ -1,0 +1,67 @@
+import type { AgentTool } from "../agent/agent.ts";
+import type { AgentDefinition } from "../catalog/agent-definition.ts";
+import { type Catalog, describeProblem, findAgent, loadCatalog } from "../catalog/catalog.ts";
+import type { Tool } from "../tools/tool.ts";
+import type { Workspace } from "../workspace/types.ts";
+import { setUpTurn } from "./agent-turn.ts";
+import type { Permissions } from "./permissions.ts";
+import type { Setup } from "./setup.ts";
+import { subagentTool } from "./subagent.ts";
+import { Toolbox, type ToolWishes, wants } from "./toolbox.ts";
+
+/** Everything that agents are made from, under one set of permissions. */
+export class Casting {
+  readonly setup: Setup;
+  readonly permissions: Permissions;
+  readonly workspace: Workspace;
+  readonly toolbox: Toolbox;
+  readonly #toolNames: string[];
+  #catalog: Promise<Catalog> | undefined;
+  #skillTool: Promise<Tool> | undefined;
+
+  constructor(setup: Setup, permissions: Permissions, tools: readonly Tool[] = []) {
+    this.setup = setup;
+    this.permissions = permissions;
+    this.workspace = setup.openWorkspace(permissions);
+    this.toolbox = new Toolbox(setup, this.workspace, tools);
+    this.#toolNames = tools.map(({ name }) => name);
+  }
+
+  /** Read once, so that prompts stay the same and cache. */
+  catalog(): Promise<Catalog> {
+    const { env, project } = this.setup;
+    this.#catalog ??= loadCatalog({ dir: this.workspace.root, env, project });
+    return this.#catalog;
+  }
+
+  /** A catalog agent. The files are read again for a name that was not there before. */
+  async definitionOf(name: string): Promise<AgentDefinition> {
+    const stale = this.#catalog && !(await this.#catalog).agents.some(({ definition }) => definition.name === name);
+    if (stale) this.#catalog = this.#skillTool = undefined;
+    return findAgent(await this.catalog(), name, this.#toolNames);
+  }
+
+  /** Adds the catalog's files that cannot be used to the warnings, so that none vanishes in silence. */
+  async noteProblems(): Promise<void> {
+    const fatal = (await this.catalog()).problems.filter((problem) => problem.fatal);
+    this.setup.warnings.push(...fatal.slice(0, 5).map(describeProblem));
+    if (fatal.length > 5) this.setup.warnings.push("More files cannot be used: see `vera agents` and `vera skills`.");
+  }
+
+  /** `delegates` are the agents that a `subagent` call can name; the catalog's by default. */
+  async toolsFor(wishes: ToolWishes, delegates?: readonly AgentDefinition[]): Promise<AgentTool[]> {
+    const [tools, catalog] = await Promise.all([this.toolbox.pick(wishes) as Promise<AgentTool[]>, this.catalog()]);
+    const offered = catalog.skills.filter(({ disableModelInvocation }) => !disableModelInvocation);
+    if (offered.length > 0 && wants(wishes, "skill")) {
+      this.#skillTool ??= import("../catalog/skill-tool.ts").then(({ skillTool }) => skillTool(offered));
+      tools.push(await this.#skillTool);
+    }
+    if (wants(wishes, "subagent")) {
+      const candidates =
+        delegates ?? catalog.agents.map(({ definition }) => findAgent(catalog, definition.name, this.#toolNames));
+      const setUp = (definition: AgentDefinition, prompt: string) => setUpTurn(this, { definition }, prompt, {});
+      if (candidates.length > 0) tools.push(subagentTool(candidates, setUp));
+    }
+    return tools;
+  }
+}

@@ -1,0 +1,38 @@
+import type { Limits } from "../agent/budget.ts";
+import type { Clock } from "../journal/clock.ts";
+import type { Store } from "../journal/store.ts";
+import type { OnApproval } from "./approvals.ts";
+import type { RunEvent } from "./events.ts";
+import type { RuntimeOptions } from "./setup.ts";
+
+export interface HarnessOptions extends RuntimeOptions {
+  /** Commands that must pass for a goal to complete. They replace the config's. */
+  checks?: readonly string[] | undefined;
+  /** Refuse a call that needs approval, and let the agent find another way, where the run would otherwise park. */
+  unattended?: boolean | undefined;
+  /** Answers the run's questions. Without it, or when it gives undefined, the run parks as `waiting`. */
+  onApproval?: OnApproval | undefined;
+  onEvent?: ((event: RunEvent) => void) | undefined;
+  /** The name under which other programs refer to this one, as the only one that can resume its runs. */
+  host?: string | undefined;
+  /** Files under `<cwd>/.chimera` by default. */
+  store?: Store | undefined;
+  clock?: Clock | undefined;
+}
+
+export interface GoalOptions {
+  checks?: readonly string[] | undefined;
+  budget?: Partial<Limits> | undefined;
+  /** Ask for approval of each plan before work on it begins. */
+  reviewPlan?: boolean | undefined;
+  /** Aborting stops the run as `interrupted`. It can be resumed. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface ResumeOptions {
+  /** Every agent of the run is told this from now on. */
+  note?: string | undefined;
+  /** New limits for the whole run, what it has spent included. */
+  budget?: Partial<Limits> | undefined;
+  signal?: AbortSignal | undefined;
+}

@@ -1,0 +1,117 @@
+import { messageOf, UsageError } from "../base/errors.ts";
+import { Journal } from "../journal/journal.ts";
+import type { JournalRecord } from "../journal/records.ts";
+import type { Store } from "../journal/store.ts";
+import type { Tool } from "../tools/tool.ts";
+import { askerOf } from "./approvals.ts";
+import { Casting } from "./casting.ts";
+import type { Workflow, WorkflowHost, WorkflowOptions } from "./define-workflow.ts";
+import { attemptRun, holding, standsAsItIs } from "./durable-attempt.ts";
+import { shielded } from "./events.ts";
+import { onResume } from "./permissions.ts";
+import { type Pinned, type Resumption, recall, remember } from "./pinned.ts";
+import { postSign, storeIn } from "./run-folders.ts";
+import { applicationHost } from "./run-origin.ts";
+import type { RunSummary } from "./run-summary.ts";
+import { defined, requireKnown } from "./setup.ts";
+import { runWorkflow, type WorkflowResult } from "./workflow-program.ts";
+
+type Host = WorkflowHost & { tools?: readonly Tool[] | undefined };
+type PinnedWorkflow<Input> = Pinned & { input: Input };
+
+const runOptions = ["budget", "signal", "onEvent", "onApproval"] as const;
+
+/** Starts and resumes the runs of one TypeScript workflow. */
+export class WorkflowRunner<Input, Output> {
+  readonly #workflow: Workflow<Input, Output>;
+  readonly #casting: Casting;
+  readonly #host: Host;
+  readonly #store: Store;
+
+  constructor(workflow: Workflow<Input, Output>, casting: Casting, host: Host) {
+    this.#workflow = workflow;
+    this.#casting = casting;
+    this.#host = host;
+    this.#store = host.store ?? storeIn(casting.workspace.root, casting.setup.env);
+  }
+
+  async run(input: Input, options: WorkflowOptions = {}): Promise<RunSummary<Output>> {
+    requireKnown(options, runOptions);
+    requireStorable(input);
+    const { permissions, setup } = this.#casting;
+    await setup.budgetWith(options.budget);
+    const pinned: PinnedWorkflow<Input> = { input, permissions, budget: defined(options.budget), logs: [] };
+    const { host = applicationHost(), clock } = this.#host;
+    const journal = await Journal.create(
+      this.#store,
+      { kind: "workflow", title: this.#workflow.name, host, input: pinned },
+      clock,
+    );
+    return holding(journal, () => this.#attempt(journal, this.#casting, undefined, options));
+  }
+
+  async resume(
+    runId: string,
+    options: WorkflowOptions & { note?: string | undefined } = {},
+  ): Promise<RunSummary<Output>> {
+    requireKnown(options, [...runOptions, "note"]);
+    const journal = await Journal.open(this.#store, runId, this.#host.clock);
+    return holding(journal, async () => {
+      const { kind, title } = journal.history.start;
+      if (kind !== "workflow" || title !== this.#workflow.name) {
+        throw new UsageError(
+          "other_run",
+          `Run ${runId} is the ${kind} "${title}", not the workflow "${this.#workflow.name}".`,
+        );
+      }
+      const over = standsAsItIs<Output>(journal);
+      if (over) return over;
+      const { setup, permissions: current, workspace } = this.#casting;
+      const { permissions } = onResume(recall(journal.past).pinned.permissions, undefined, current, {});
+      const resumption = {
+        budget: defined(options.budget),
+        logs: [],
+        note: options.note && workspace.redact(options.note),
+      };
+      return this.#attempt(journal, new Casting(setup, permissions, this.#host.tools), resumption, options);
+    });
+  }
+
+  async #attempt(journal: Journal, casting: Casting, resumption: Resumption | undefined, options: WorkflowOptions) {
+    const { runId, past } = journal;
+    const { pinned, remembered } = recall<PinnedWorkflow<Input>>(past);
+    const { setup, workspace, toolbox } = casting;
+    const limits = await setup.budgetWith((resumption ? remember(remembered, resumption) : remembered).budget);
+    if (!this.#host.store) postSign(runId, workspace.root, setup.env);
+    const hooks = {
+      ask: askerOf(options.onApproval ?? this.#host.onApproval, runId),
+      signal: options.signal,
+      emit: shielded(options.onEvent),
+    };
+    const retried = failedSteps(past);
+    return toolbox.using(() =>
+      attemptRun<Output>(journal, { casting, limits, resumption, agents: [], ...hooks }, (scope, context) =>
+        runWorkflow(scope, this.#workflow, pinned.input, {
+          runId,
+          casting,
+          context: { ...context, handlesFailures: true },
+          retried,
+        }),
+      ),
+    );
+  }
+}
+
+/** Every failure that is in the journal when an attempt begins has been resumed. */
+const failedSteps = (records: readonly JournalRecord[]): string[] =>
+  records.flatMap((record) =>
+    record.type === "stop" && record.returned ? ((record.result as WorkflowResult).failedStep ?? []) : [],
+  );
+
+function requireStorable(input: unknown): void {
+  try {
+    JSON.stringify(input);
+  } catch (cause) {
+    throw new UsageError("bad_input", `A workflow's input must survive JSON: ${messageOf(cause)}`, { cause });
+  }
+}
