@@ -16,6 +16,7 @@ if (!installed && modified("node_modules/.package-lock.json") < modified("packag
   npm("ci", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error");
 }
 
-const sources = readdirSync("src", { recursive: true }).map((path) => join("src", path));
+const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((path) => join(folder, path));
+const sources = ["src", "examples/sdk-reviewer"].flatMap(filesIn);
 const inputs = [...sources, "package.json", "package-lock.json", "tsdown.config.ts"];
 if (modified("dist/cli.js") < Math.max(...inputs.map(modified))) npm("run", "-s", "build", "--", "--logLevel", "error");

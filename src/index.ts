@@ -31,3 +31,4 @@ export type { RuntimeOptions } from "./sdk/setup.ts";
 export { type BoundAgent, Vera, type VeraOptions } from "./sdk/vera.ts";
 export { defineTool, type ToolDefinition } from "./tools/define-tool.ts";
 export type { Tool } from "./tools/tool.ts";
+export { isSecretPath } from "./workspace/secret-files.ts";

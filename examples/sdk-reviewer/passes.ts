@@ -45,7 +45,8 @@ export class Passes {
     const { usd, tokens } = settings.budget;
     this.#vera = vera;
     this.#settings = settings;
-    this.#total = { usd: usd ?? defaultBudget.usd, tokens: tokens ?? defaultBudget.tokens };
+    const usual = (unit: keyof Amount) => Math.min(defaultBudget[unit], vera.budget[unit] ?? Number.POSITIVE_INFINITY);
+    this.#total = { usd: usd ?? usual("usd"), tokens: tokens ?? usual("tokens") };
     this.#allowance = new Allowance(this.#total);
   }
 
@@ -83,6 +84,7 @@ export class Passes {
       return await run(share);
     } catch (cause) {
       if (!(cause instanceof UsageError && cause.code === "unknown_price")) throw cause;
+      if (this.#vera.budget.usd !== undefined) throw cause;
       if (this.#settings.budget.usd !== undefined) {
         const fix = 'Add it under "prices" in the config, or use --budget-tokens.';
         throw new UsageError(cause.code, `--budget-usd cannot be kept: a model's price is not known. ${fix}`, {

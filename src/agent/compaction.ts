@@ -35,7 +35,11 @@ export function planCut(
   essential: (message: Message) => boolean,
   tokens: number,
 ): Cut | undefined {
-  const recent = messages.length - fitting(messages, tokens);
+  // What the model has not seen yet stays: the latest prompt always, and the latest results at up to twice the size.
+  const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
+  const hasNewResults = messages[lastReply + 1]?.role === "tool" && tokensIn(messages.slice(lastReply)) <= 2 * tokens;
+  const unseen = hasNewResults ? lastReply : messages.findLastIndex(({ role }) => role !== "user") + 1;
+  const recent = Math.min(messages.length - fitting(messages, tokens), unseen);
   // Results are kept only with their calls.
   const keepFrom = messages[recent]?.role === "tool" ? recent + 1 : recent;
   const before = messages.slice(0, keepFrom);

@@ -4,7 +4,7 @@ import type { Message, ToolCall } from "../models/types.ts";
 import type { RunContext } from "./agent.ts";
 import type { Conversation } from "./conversation.ts";
 import { answering, cutOffNotice, misfitNotice } from "./messages.ts";
-import { callModel, type ModelOutcome } from "./model-call.ts";
+import { callModel } from "./model-call.ts";
 import { type Output, parseOutput } from "./output.ts";
 import { runCalls } from "./tool-call.ts";
 import type { Transcript } from "./transcript.ts";
@@ -48,11 +48,10 @@ export async function converse<T>(
     conversation.add(await scope.effect(key, "message", () => message));
   let cutOffs = 0;
   let misfits = 0;
-  let answerOnly = false;
+  let toolChoice: "none" | undefined;
 
   for (let n = 1; n <= maxModelCalls; n++) {
-    const toolChoice: "none" | undefined = answerOnly && agent.tools.length > 0 ? "none" : undefined;
-    const reply: ModelOutcome = await scope.effect(`model.${n}`, "model", (effect) =>
+    const reply = await scope.effect(`model.${n}`, "model", (effect) =>
       callModel(effect, context, conversation, toolChoice),
     );
     transcript.note(reply.substitutions);
@@ -75,7 +74,7 @@ export async function converse<T>(
     } else if (reply.stop !== "continue") {
       const verdict = (await review?.(`review.${n}`, message.text)) ?? "final";
       if (typeof verdict === "object") return { outcome: "failed", error: verdict };
-      answerOnly = verdict === "final";
+      toolChoice = undefined;
       if (verdict === "more") continue;
 
       const parsed = output ? parseOutput(output, message.text) : { value: undefined as T };
@@ -83,6 +82,7 @@ export async function converse<T>(
       if (++misfits > (output?.retries ?? 0))
         return failed("output", `The reply is not the JSON that was asked for: ${parsed.problem}`);
       // Now only the answer is wanted, and some servers enforce a schema only when no call is allowed.
+      if (agent.tools.length > 0) toolChoice = "none";
       await say(`misfit.${n}`, misfitNotice(parsed.problem));
     }
   }

@@ -9,13 +9,13 @@ export interface Recorded {
 /** The recorded results that a program has yet to ask for, and the check that it still fits them. */
 export class Replay {
   readonly #left = new Map<string, Recorded>();
-  /** What ran before a retry may have handled the failure, and is rightly passed over now. */
+  /** What ran before a failure that is now retried may have been handling it, and is rightly passed over. */
   #optionalUpTo = 0;
 
   constructor(records: readonly JournalRecord[]) {
     records.forEach((record, position) => {
       if (record.type === "end") this.#left.set(record.key, { position, record });
-      if (record.type === "retry") this.#optionalUpTo = position;
+      if (record.type === "stop" && record.returned && record.status === "failed") this.#optionalUpTo = position;
     });
   }
 

@@ -1,3 +1,4 @@
+import type { Limits } from "../agent/budget.ts";
 import type { AgentResult } from "../agent/run-agent.ts";
 import { UsageError } from "../base/errors.ts";
 import type { AgentDefinition } from "../catalog/agent-definition.ts";
@@ -61,6 +62,11 @@ export class Vera {
   /** What a person should know about the settings, such as those of an untrusted project that are ignored. */
   get warnings(): readonly string[] {
     return this.#casting.setup.warnings;
+  }
+
+  /** The limits that the config or the options set for each run. */
+  get budget(): Readonly<Partial<Limits>> {
+    return { ...this.#casting.setup.config.budget };
   }
 
   /** Binds a definition, or the catalog's agent of that name. `choice` overrides the definition's model. */

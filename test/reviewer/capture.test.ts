@@ -4,8 +4,6 @@ import { describe, expect, test } from "vitest";
 import { cite } from "../../examples/sdk-reviewer/citation.ts";
 import { showPart } from "../../examples/sdk-reviewer/split.ts";
 import { capture } from "../../examples/sdk-reviewer/target/capture.ts";
-import { isSecret } from "../../examples/sdk-reviewer/target/secrets.ts";
-import { isSecretPath, secretGlobs } from "../../src/workspace/secret-files.ts";
 import { git, repository, scratch, writeFiles } from "../support/scratch.ts";
 import { commit, finding, numbered } from "./reviewing.ts";
 
@@ -210,10 +208,4 @@ test("citations are checked against both sides", async () => {
     [undefined, 1, "none"],
   ])
     expect(await cite(finding({ file, line }), target)).toMatchObject({ file: spelled, citation });
-});
-
-test("every name that the SDK holds secret is withheld", () => {
-  const names = secretGlobs.map((glob) => glob.replace("**/", "a/").replace(/\*+/g, "x"));
-  expect(names.filter((name) => isSecretPath(name) && !isSecret(name))).toEqual([]);
-  expect([".env.example", "id_rsa.pub", "src/env.ts", "src/key.ts"].filter(isSecret)).toEqual([]);
 });

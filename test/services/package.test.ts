@@ -5,7 +5,7 @@ import { delimiter, dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { byTurn } from "../../src/testing/index.ts";
 import { userEnvironment } from "../../src/workspace/environment.ts";
-import { checkout, cli, launch } from "../support/cli.ts";
+import { checkout, cli, everythingServer, launch } from "../support/cli.ts";
 import { bash, call, plan, step, verdict } from "../support/goal.ts";
 import { lacks } from "../support/needs.ts";
 import { git, repository, scratch, writeFiles } from "../support/scratch.ts";
@@ -86,6 +86,27 @@ describe.skipIf(lacks("bwrap"))("the package", () => {
       });
     });
 
+    test("runs an embedded agent with an MCP server, and has the reviewer", async () => {
+      const c = await cli(
+        { worker: byTurn([call("mcp__all__echo", { message: "ping" }), ({ lastText }) => lastText]) },
+        {
+          path: withRuntime(runtime),
+          cwd: repository({}),
+          config: { mcpServers: { all: { command: process.execPath, args: [everythingServer], access: "read" } } },
+        },
+      );
+      const program = `import { Vera } from "vera";
+        console.log((await (await Vera.create()).agent({ name: "a", instructions: "i" }).run("Go.")).reply);`;
+      writeFiles(join(root, form), { "embedded.mjs": program });
+      const run = (command) => launch(command, { cwd: c.cwd, env: c.env }).done;
+      expect(await run([runtimes[runtime], join(root, form, "embedded.mjs")])).toMatchObject({
+        code: 0,
+        stdout: "Echo: ping\n",
+        stderr: "",
+      });
+      expect((await run([...bin("vera-review"), "--uncommitted"])).code).toBe(0);
+    });
+
     test.each(["anthropic", "openai-responses", "openai-chat"])(
       "repairs a failing repository over %s, in the sandbox",
       async (api) => {
@@ -110,6 +131,19 @@ describe.skipIf(lacks("bwrap"))("the package", () => {
   test("has types that a strict project compiles against", () => {
     writeFiles(join(root, "tarball"), {
       "use.ts": `${readFileSync(join(checkout, "examples/quick-start.mjs"), "utf8")}
+        import { defineAgent, defineTool, defineWorkflow, Vera } from "vera";
+        import * as z from "zod";
+        const vera = await Vera.create({ tools: [defineTool({ name: "t", description: "d", access: "read", input: z.object({ id: z.number() }), run: ({ id }) => id.toFixed() })] });
+        const agent = vera.agent(defineAgent({ name: "a", instructions: "i" }));
+        const result = await agent.run("p", { output: z.object({ lines: z.array(z.number()) }), prepareTurn: () => ({ power: "mutate", tools: ["read"] }) });
+        if (result.outcome !== "completed" || result.output === undefined) throw new Error(result.error?.message);
+        result.output.lines[0]?.toFixed();
+        // @ts-expect-error: the output is typed from its schema
+        result.output.lines[0]?.toUpperCase();
+        const flow = defineWorkflow({ name: "w", run: (flow, input: { n: number }) => flow.step("s", () => input.n) });
+        (await vera.workflow(flow).run({ n: 1 })).output?.toFixed();
+        // @ts-expect-error: the input is typed too
+        await vera.workflow(flow).run({ n: "1" });
         import { runAgent } from "vera/core";
         import { ScriptedModel } from "vera/testing";
         // @ts-expect-error: there is no such status

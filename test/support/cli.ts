@@ -11,6 +11,7 @@ import { scratch, writeFiles } from "./scratch.ts";
 
 export const checkout = fileURLToPath(new URL("../..", import.meta.url));
 export const builtCommand = [process.execPath, join(checkout, "dist/cli.js")];
+export const everythingServer = join(checkout, "node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 export const apiKey = "sk-loopback-0123456789abcdef";
 
 /** Starts a program. `done` gives its exit code and output, and `json`, its output parsed. */

@@ -1,10 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import { VeraError } from "vera";
+import { isSecretPath, VeraError } from "vera";
 import { decode, type Git } from "./git.ts";
 import { modes, parseRaw, type RawEntry, type Version } from "./raw-diff.ts";
 import { line } from "./repository.ts";
 import type { Range } from "./revisions.ts";
-import { isSecret } from "./secrets.ts";
 import type { Omission } from "./working-tree.ts";
 
 export interface DiffLine {
@@ -55,7 +54,7 @@ export async function readChanges(git: Git, { before, after }: Range): Promise<F
 async function readChange(git: Git, entry: RawEntry, patch: string): Promise<FileChange> {
   const { before, after } = entry;
   const file = { path: decode(after.path), oldPath: decode(before.path), summary: summarize(entry) };
-  if (isSecret(file.path) || isSecret(file.oldPath)) return { ...file, hunks: [], omitted: "secret" };
+  if (isSecretPath(file.path) || isSecretPath(file.oldPath)) return { ...file, hunks: [], omitted: "secret" };
   if (after.mode === modes.submodule) return { ...file, hunks: parseHunks(patch), omitted: "submodule" };
   if (!patch.includes("\nBinary files ")) return { ...file, hunks: parseHunks(patch) };
 

@@ -1,10 +1,10 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { isSecretPath } from "vera";
 import { type FileChange, isBinary } from "./changes.ts";
 import { decode, items, listOf } from "./git.ts";
 import { indexEntry, modes, type Version } from "./raw-diff.ts";
 import { line, type Repository } from "./repository.ts";
-import { isSecret } from "./secrets.ts";
 
 /** The project after the change. */
 export interface Snapshot {
@@ -42,7 +42,7 @@ async function forReading({ git }: Repository, files: Version[], changes: FileCh
   const readable: Version[] = [];
   for (let { mode, id, path } of files) {
     const change = changed.get(decode(path));
-    if (mode === modes.submodule || change?.omitted === "secret" || isSecret(path)) continue;
+    if (mode === modes.submodule || change?.omitted === "secret" || isSecretPath(path)) continue;
     if (change?.hunks.flat().some(({ text }) => text.includes("\0"))) {
       const content = await git(["cat-file", "blob", id]);
       id = line(await git(["hash-object", "-w", "--stdin"], content.replaceAll("\0", "\\0")));
