@@ -1,3 +1,6 @@
+export { AiSdkAdapter } from "./models/ai-sdk/adapter.ts";
+export { type AiSdkModel, type AnyAdapter, isAiSdkModel } from "./models/ai-sdk/detect.ts";
+export type { AiSdkOptions } from "./models/ai-sdk/options.ts";
 export type { AdapterOptions } from "./models/http-adapter.ts";
 export { ModelError, type ModelErrorDetails, type ModelErrorKind } from "./models/model-error.ts";
 export {

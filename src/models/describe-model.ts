@@ -12,18 +12,18 @@ const UNKNOWN_OWN_SERVER = { contextTokens: 128_000, outputTokens: 8_000 };
 /** Ollama may cut a long prompt without a word. */
 const UNKNOWN_OLLAMA = { contextTokens: 32_000, outputTokens: 8_000 };
 
-async function tariffOf(id: string, provider: Preset | undefined, price: Price | undefined): Promise<Tariff> {
+async function tariffOf(id: string, provider: Partial<Preset> | undefined, price: Price | undefined): Promise<Tariff> {
   if (price) return givenTariff(price, familyOf(id)?.cacheRates ?? provider?.cacheRates);
   if (provider?.pricedAs) return listedTariff(id, { providerId: provider.pricedAs });
   // The data knows public services by their address. One without TLS is not among them.
-  if (provider?.baseUrl.startsWith("https:")) return listedTariff(id, { providerApiUrl: provider.baseUrl });
+  if (provider?.baseUrl?.startsWith("https:")) return listedTariff(id, { providerApiUrl: provider.baseUrl });
   return unknownTariff;
 }
 
 /** A model's limits and price: from config, else its family, else the price data, else a cautious guess. */
 export async function describeModel(
   id: string,
-  provider: Preset | undefined,
+  provider: Partial<Preset> | undefined,
   given: { price: Price | undefined; limits: ModelLimits | undefined },
 ): Promise<Pick<Model, "contextTokens" | "maxOutputTokens" | "cost">> {
   const family = familyOf(id);

@@ -1,4 +1,6 @@
 import { UsageError } from "../base/errors.ts";
+import { toAdapter } from "./ai-sdk/adapter.ts";
+import type { AnyAdapter } from "./ai-sdk/detect.ts";
 import { describeModel } from "./describe-model.ts";
 import { HttpAdapter } from "./http-adapter.ts";
 import { customPreset, keysIn, type Preset, presetNamed, presets } from "./presets.ts";
@@ -35,10 +37,10 @@ export class ModelPool {
   readonly #models = new Map<string, Promise<Model>>();
 
   /** An `adapter` serves every route, whichever provider a name mentions. */
-  constructor(settings: ModelSettings, options: { env?: NodeJS.ProcessEnv; adapter?: ModelAdapter } = {}) {
+  constructor(settings: ModelSettings, options: { env?: NodeJS.ProcessEnv; adapter?: AnyAdapter } = {}) {
     this.#settings = settings;
     this.#env = options.env ?? process.env;
-    this.#chosenAdapter = options.adapter;
+    this.#chosenAdapter = options.adapter && toAdapter(options.adapter, this.#env);
     for (const [name, provider] of Object.entries(settings.providers ?? {})) {
       this.#providers.set(name, configuredProvider(name, provider));
     }
@@ -118,11 +120,13 @@ export class ModelPool {
   }
 
   async #load(choice: Choice): Promise<Model> {
-    const adapter = this.#chosenAdapter ?? new HttpAdapter(this.#providerOf(choice), { env: this.#env });
+    const adapter: ModelAdapter = this.#chosenAdapter ?? new HttpAdapter(this.#providerOf(choice), { env: this.#env });
+    const { pricedAs } = adapter;
     if (adapter instanceof HttpAdapter && adapter.missingKey) throw new UsageError("missing_key", adapter.missingKey);
     const name = `${adapter.provider}/${choice.id}`;
     const { prices, limits } = this.#settings;
-    const description = await describeModel(choice.id, this.#providers.get(adapter.provider), {
+    const seller = this.#providers.get(adapter.provider) ?? { pricedAs };
+    const description = await describeModel(choice.id, seller, {
       price: prices?.[name] ?? prices?.[nameOf(choice)],
       limits: limits?.[name] ?? limits?.[nameOf(choice)],
     });

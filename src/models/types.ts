@@ -108,6 +108,8 @@ export interface ModelAdapter {
   readonly defaultModel?: string | undefined;
   /** True where nobody chose `defaultModel`, so that a configured model of the same provider comes first. */
   readonly defaultIsPreset?: boolean;
+  /** The seller's id in the bundled price data, for a provider that Vera has no preset for. */
+  readonly pricedAs?: string | undefined;
   /** The keys that it sends, to be kept out of journals, logs and commands. */
   secrets?(): string[];
   /** Makes one try. It throws a `ModelError`, or the signal's reason once that is aborted. */

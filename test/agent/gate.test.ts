@@ -42,3 +42,26 @@ test.each([
   );
   expect(decisions.map(({ answer }) => answer).join(" ")).toBe(expected);
 });
+
+test.each([
+  ["external", "mcp__docs__find", { allow: ["mcp__docs__*"] }, "refuse run run run"],
+  ["external", "mcp__docs2__find", { allow: ["mcp__docs__*"] }, "refuse ask ask run"],
+  ["external", "deploy", { allow: ["deploy"] }, "refuse run run run"],
+  ["external", "deploy", { allow: ["*", "de*", "deploy *"] }, "refuse ask ask run"],
+  ["external", "deploy", { allow: ["deploy"], deny: ["de*"] }, "refuse refuse refuse refuse"],
+  ["read", "mcp__docs__find", { deny: ["mcp__docs__*"] }, "refuse refuse refuse refuse"],
+  ["read", "git", { deny: ["git push *"] }, "run run run run"],
+  ["write", "save", { allow: ["save"] }, "refuse run run run"],
+  ["write", "save", { deny: ["save"] }, "refuse refuse refuse refuse"],
+])("%s tool %s with %j: %s", async (kind, name, rules, expected) => {
+  const workspace = openWorkspace({ root: scratch() });
+  const answerUnder = async (posture) =>
+    (await judge({ kind, name }, { posture, allow: [], deny: [], ...rules }, workspace)).answer;
+  expect((await Promise.all(postures.map(answerUnder))).join(" ")).toBe(expected);
+});
+
+test("a rule about MCP tools casts no doubt on a shell line", async () => {
+  const policy = { posture: "full_access", allow: [], deny: ["mcp__docs__*"] };
+  const access = { kind: "shell", line: "$tool run", network: false };
+  expect((await judge(access, policy, openWorkspace({ root: scratch() }))).answer).toBe("run");
+});

@@ -1,26 +1,12 @@
-import { oneLine } from "../../base/text.ts";
 import { ModelError } from "../model-error.ts";
-import type { Delta, ModelAdapter, Usage } from "../types.ts";
+import type { Delta, ModelAdapter } from "../types.ts";
 import { connectTo } from "./connection.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { postForEvents } from "./event-stream.ts";
+import { presentable } from "./failure.ts";
 import type { Protocol, Reader } from "./protocol.ts";
 import { withEffort } from "./reply.ts";
 import { bodyWriter } from "./request-body.ts";
-
-const MESSAGE_LIMIT = 800;
-/** Anything shorter is a placeholder for a server that checks no key, and hiding it would garble the message. */
-const SHORTEST_SECRET = 4;
-
-/** The failure as callers see it: on one line, with the model's name, and with no key that the server echoed. */
-function presentable(error: ModelError, endpoint: Endpoint, model: string, usage: Usage | undefined): ModelError {
-  const { kind, status, retryAfterMs, cause } = error;
-  const secrets = endpoint.secrets.filter((secret) => secret.length >= SHORTEST_SECRET);
-  const text = secrets.reduce((text, secret) => text.replaceAll(secret, "[redacted]"), error.message);
-  const advice = kind === "auth" && status !== 407 ? ` Check ${endpoint.keySource}.` : "";
-  const message = `${endpoint.provider}/${model}: ${oneLine(text, MESSAGE_LIMIT)}${advice}`;
-  return new ModelError(kind, message, { status, retryAfterMs, usage, ...(cause !== undefined && { cause }) });
-}
 
 function readEvent(reader: Reader, data: string) {
   try {

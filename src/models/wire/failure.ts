@@ -1,12 +1,15 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { oneLine } from "../../base/text.ts";
 import { ModelError, type ModelErrorKind } from "../model-error.ts";
+import type { Usage } from "../types.ts";
+import type { Endpoint } from "./endpoint.ts";
 import { isRecord, parseJson } from "./json.ts";
 
 /** Providers share statuses between faults that need different answers, and tell them apart only by these words. */
 const QUOTA =
   /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|organization_usage_limit_exceeded|credit balance is too low|billing_error|Insufficient Balance|PerDay|\bdaily quota/;
 const OVERFLOW =
-  /prompt (is )?too long|request_too_large|context_length_exceeded|exceeds the context window|maximum context length|input token count.{0,80}exceeds the maximum|exceed_context_size_error/i;
+  /prompt (is )?too long|input is too long|request_too_large|context_length_exceeded|exceeds the context window|maximum context length|input token count.{0,80}exceeds the maximum|exceed_context_size_error/i;
 const OVERLOAD = /overloaded/i;
 const BAD_KEY = /API_KEY_INVALID|API key not valid/;
 const LLAMA_WITHOUT_TOOLS = /--jinja/;
@@ -112,4 +115,23 @@ export function connectionFailure(error: NodeJS.ErrnoException, origin: string):
   return new ModelError(code === "ECONNRESET" || code === "EPIPE" ? "transient" : "unavailable", message, {
     cause: error,
   });
+}
+
+const MESSAGE_LIMIT = 800;
+/** Anything shorter is a placeholder for a server that checks no key, and hiding it would garble the message. */
+const SHORTEST_SECRET = 4;
+
+/** The failure as callers see it: on one line, with the model's name, and with no key that the server echoed. */
+export function presentable(
+  error: ModelError,
+  endpoint: Pick<Endpoint, "provider" | "secrets" | "keySource">,
+  model: string,
+  usage: Usage | undefined,
+): ModelError {
+  const { kind, status, retryAfterMs, cause } = error;
+  const secrets = endpoint.secrets.filter((secret) => secret.length >= SHORTEST_SECRET);
+  const text = secrets.reduce((text, secret) => text.replaceAll(secret, "[redacted]"), error.message);
+  const advice = kind === "auth" && status !== 407 ? ` Check ${endpoint.keySource}.` : "";
+  const message = `${endpoint.provider}/${model}: ${oneLine(text, MESSAGE_LIMIT)}${advice}`;
+  return new ModelError(kind, message, { status, retryAfterMs, usage, ...(cause !== undefined && { cause }) });
 }
