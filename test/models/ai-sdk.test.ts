@@ -94,9 +94,7 @@ describe.each(targets)("$id", (target) => {
     const { complete } = await start(target, ({ lastText }) => ({ text: "Half of this.", fault: lastText }));
     for (const fault of faults) {
       const error = await failureOf(complete({ messages: [user(fault)] }));
-      // Inside a stream, Anthropic's package drops the details that tell a spending limit from a rate limit.
-      const isBlurred = fault === "quota_in_stream" && target.id.startsWith("claude");
-      expect(error.kind, `${fault}: ${error.message}`).toBe(isBlurred ? "unavailable" : kind);
+      expect(error.kind, `${fault}: ${error.message}`).toBe(kind);
     }
   });
 

@@ -3,6 +3,7 @@ import { toolSchema } from "../schema/tool-schema.ts";
 import { typedOutput } from "../schema/typed-output.ts";
 import type { CallOptions, ModelReply, ModelRequest } from "../types.ts";
 import { presentable } from "../wire/failure.ts";
+import { isRecord } from "../wire/json.ts";
 import { withEffort } from "../wire/reply.ts";
 import type { AiSdkModel } from "./detect.ts";
 import { cacheMark, dialectFor } from "./dialect.ts";
@@ -40,12 +41,15 @@ function prepare(model: AiSdkModel, request: ModelRequest, options: Options) {
 /** The parts of one response. Only the provider's failures are classified, never those of whoever reads the parts. */
 async function* partsOf(model: AiSdkModel, settings: object, abortSignal: AbortSignal): AsyncGenerator<StreamPart> {
   let streaming = false;
+  let lastEvent: unknown;
   try {
-    const { stream } = await model.doStream({ ...settings, abortSignal } as never);
+    const { stream } = await model.doStream({ ...settings, abortSignal, includeRawChunks: true } as never);
     streaming = true;
     for await (const part of stream as AsyncIterable<StreamPart>) {
-      if (part.type === "error") throw part.error;
-      yield part;
+      // The server's own event keeps details that a package drops, such as those that tell a quota from a rate limit.
+      if (part.type === "error") throw isRecord(lastEvent) && lastEvent.error ? lastEvent : part.error;
+      if (part.type === "raw") lastEvent = part.rawValue;
+      else yield part;
     }
   } catch (error) {
     throw classify(error, streaming);

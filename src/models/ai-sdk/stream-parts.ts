@@ -23,6 +23,7 @@ export type StreamPart = { providerMetadata?: ByProvider } & (
   | { type: "tool-call"; toolCallId: string; toolName: string; input: string; providerExecuted?: boolean }
   | { type: "custom"; kind: string }
   | { type: "finish"; finishReason: string | { unified: string; raw?: string }; usage: FlatUsage | NestedUsage }
+  | { type: "raw"; rawValue: unknown }
   | { type: "error"; error: unknown }
 );
 
