@@ -57,7 +57,8 @@ export class Passes {
       if ("output" in outcome || outcome.problem.kind !== "budget") return outcome;
     }
     const { usd, tokens } = this.#total;
-    const message = `The budget of $${usd} and ${tokens} tokens has no room left. Raise --budget-usd or --budget-tokens.`;
+    const [dollars, flag] = this.#warned ? ["", ""] : [`$${usd} and `, "--budget-usd or "];
+    const message = `The budget of ${dollars}${tokens} tokens has no room left. Raise ${flag}--budget-tokens.`;
     return { problem: { kind: "budget", message } };
   }
 

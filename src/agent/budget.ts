@@ -38,6 +38,7 @@ export function requirePrices(limits: Partial<Limits>, models: readonly Model[])
 export class Budget {
   readonly spend = new Spend();
   readonly limits: Limits;
+  readonly #chosen: Partial<Limits>;
   readonly #ranBefore: number;
   readonly #events = new EventEmitter().setMaxListeners(0);
 
@@ -45,6 +46,7 @@ export class Budget {
   constructor(journal: Journal, limits: Partial<Limits>, afresh = false) {
     const { usd = defaultLimits.usd, tokens = defaultLimits.tokens, minutes = defaultLimits.minutes } = limits;
     this.limits = { usd, tokens, minutes };
+    this.#chosen = limits;
     this.#ranBefore = afresh ? journal.history.ran : 0;
     if (!afresh) for (const record of journal.past) this.spend.apply(record);
     journal.observe((record) => {
@@ -64,6 +66,7 @@ export class Budget {
 
   /** What may be reserved for a call. The caller must record the reservation before it awaits anything. */
   offer(model: Model, inputTokens: number, outputTokens: number): Offer {
+    requirePrices(this.#chosen, [model]);
     const taken = [...this.spend.reserved.values()].reduce(sum, this.spend.charged);
     const reserveFor = (output: number) => amountOf(worstCase(model, inputTokens, output));
     const over = (output: number) => {

@@ -76,8 +76,11 @@ export class Conversation {
     this.#hasTask = true;
   }
 
+  /** The message with this text, unless one that opens with the same line has replaced it since. */
   holding(text: string): Message | undefined {
-    return this.#messages.find((message) => message.role === "user" && message.text === text);
+    const opening = text.slice(0, text.indexOf("\n") + 1) || text;
+    const latest = this.#messages.findLast((message) => message.role === "user" && message.text.startsWith(opening));
+    return latest?.role === "user" && latest.text === text ? latest : undefined;
   }
 
   add(message: Message): Message {

@@ -106,11 +106,13 @@ export function consult(
       const decision = ((await call()) ?? { power: "observe" }) as Record<string, unknown>;
       const problem = problemWith(hook, decision, offered);
       if (problem) return { hook, power: "failed", reason: `${hook} gave a result that cannot be used: ${problem}.` };
-      const { context, display } = decision as { context?: string; display?: string };
+      const { power, context, display, reason } = decision as Record<string, string | undefined>;
       return {
         ...decision,
         hook,
+        power,
         context: context && redact(context),
+        reason: reason && redact(reason),
         display: display && oneLine(redact(display), 200),
       } as HookOutcome;
     } catch (error) {

@@ -52,7 +52,7 @@ export async function converse<T>(
 
   for (let n = 1; n <= maxModelCalls; n++) {
     const reply = await scope.effect(`model.${n}`, "model", (effect) =>
-      callModel(effect, context, conversation, toolChoice),
+      callModel(effect, context, conversation, { toolChoice, transcript }),
     );
     transcript.note(reply.substitutions);
     if ("error" in reply) return { outcome: "failed", error: reply.error };
@@ -77,7 +77,7 @@ export async function converse<T>(
       toolChoice = undefined;
       if (verdict === "more") continue;
 
-      const parsed = output ? parseOutput(output, message.text) : { value: undefined as T };
+      const parsed = output ? await scope.load(() => parseOutput(output, message.text)) : { value: undefined as T };
       if ("value" in parsed) return { outcome: "completed", reply: message.text, output: parsed.value };
       if (++misfits > (output?.retries ?? 0))
         return failed("output", `The reply is not the JSON that was asked for: ${parsed.problem}`);

@@ -41,6 +41,11 @@ export interface ModelReplied extends Prelude, Pick<ModelReply, "message" | "sto
 
 export type ModelOutcome = ModelReplied | { agent: string; error: FailedTry["error"]; substitutions?: Substitution[] };
 
+interface CallOptions extends Pick<ModelRequest, "toolChoice"> {
+  /** Gets the text as it streams, so that an abort does not lose it. */
+  transcript: { partial: string };
+}
+
 const triesPerModel = 6;
 /** A run that cannot wait out an outage gives up rather than obey a longer `Retry-After`. */
 const longestShortWaitMs = 120_000;
@@ -51,7 +56,7 @@ export async function callModel(
   effect: Effect,
   context: RunContext,
   conversation: Conversation,
-  toolChoice: ModelRequest["toolChoice"],
+  options: CallOptions,
 ): Promise<ModelOutcome> {
   const { route, name: agent } = conversation.agent;
   // Before the first reply, an unreachable provider is more likely a wrong address than an outage.
@@ -61,7 +66,7 @@ export async function callModel(
   for (;;) {
     const errors: ModelError[] = [];
     for (let tried = 0; tried < route.length; tried++) {
-      const result = await callOne(effect, context, conversation, toolChoice, patient && route.length === 1);
+      const result = await callOne(effect, context, conversation, options, patient && route.length === 1);
       if (!(result instanceof ModelError)) {
         return substitutions.length > 0
           ? { ...result, substitutions: [...substitutions, ...(result.substitutions ?? [])] }
@@ -95,7 +100,7 @@ async function callOne(
   effect: Effect,
   context: RunContext,
   conversation: Conversation,
-  toolChoice: ModelRequest["toolChoice"],
+  { toolChoice, transcript }: CallOptions,
   patient: boolean,
 ): Promise<ModelReplied | ModelError> {
   const { name: agent, system, route } = conversation.agent;
@@ -124,6 +129,7 @@ async function callOne(
     try {
       const onDelta = (delta: Delta) => {
         onStart();
+        if (delta.type === "text") transcript.partial += delta.delta;
         streamed += delta.delta.length;
         context.onDelta?.(delta, { key: effect.key, agent });
       };
@@ -141,6 +147,7 @@ async function callOne(
       };
     } catch (error) {
       if (!(error instanceof ModelError) || effect.signal.aborted) throw error;
+      transcript.partial = "";
       const delay = retryDelay(error, tries);
       const waitsOut = patient && error.kind === "unavailable";
       const compacts: boolean = error.kind === "overflow" && !overflowed && hasCut(conversation, model, messages);

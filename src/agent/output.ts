@@ -1,4 +1,4 @@
-import { describeMisfit, type Schema } from "../base/schema.ts";
+import { describeMisfit, parseWith, type Schema } from "../base/schema.ts";
 
 export interface Output<T> {
   schema: Schema<T>;
@@ -16,12 +16,12 @@ function readJson(text: string): unknown {
   return JSON.parse((block && !another ? (block[1] as string) : text).trim());
 }
 
-export function parseOutput<T>(
+export async function parseOutput<T>(
   { schema, read = readJson }: Output<T>,
   text: string,
-): { value: T } | { problem: string } {
+): Promise<{ value: T } | { problem: string }> {
   try {
-    return { value: schema.parse(read(text)) };
+    return { value: await parseWith(schema, read(text)) };
   } catch (error) {
     return { problem: describeMisfit(error) };
   }

@@ -17,6 +17,8 @@ export interface ToolIntent {
 export interface ToolOutcome extends ToolResult {
   name: string;
   summary: string;
+  /** It got as far as an action that can change the workspace. */
+  mayChange?: boolean | undefined;
 }
 
 /** Loaded on the first call, so that a turn without calls does not pay for the gate. */
@@ -36,7 +38,6 @@ export async function runCalls(
     scope.effect(at, "tool", async (effect) => outcomeOf(name, await run(effect), context, room));
 
   const results: Promise<ToolOutcome>[] = [];
-  let changing = false;
   for (const [index, call] of calls.entries()) {
     const at = `${key}.${index}`;
     const tool = agent.tools.find(({ name }) => name === call.name);
@@ -50,23 +51,22 @@ export async function runCalls(
     if (alone) await Promise.all(results);
     results.push(record(at, call.name, (effect) => runCall(effect, context, agent, tool, call)));
     if (alone) await results.at(-1);
-    changing ||= alone;
   }
   const outcomes = await Promise.all(results);
-  if (changing) await context.afterChanges?.(scope, `${key}.changes`, outcomes);
+  if (outcomes.some(({ mayChange }) => mayChange)) await context.afterChanges?.(scope, `${key}.changes`, outcomes);
   return outcomes;
 }
 
-type Summarized = ToolResult & { summary: string };
+type Summarized = Omit<ToolOutcome, "name">;
 
 function outcomeOf(
   name: string,
-  { summary, text, isError, details }: Summarized,
+  { summary, text, isError, details, mayChange }: Summarized,
   { workspace: { redact } }: RunContext,
   room: number,
 ): ToolOutcome {
   const shown = details?.diff ? { ...details, diff: redact(details.diff) } : details;
-  return { name, summary: redact(summary), text: clip(redact(text), room), isError, details: shown };
+  return { name, summary: redact(summary), text: clip(redact(text), room), isError, mayChange, details: shown };
 }
 
 async function runCall(
@@ -79,6 +79,7 @@ async function runCall(
   const { redact } = context.workspace;
   const cutOff = effect.cutOff?.intent as ToolIntent | undefined;
   let summary = cutOff?.summary ?? name;
+  let mayChange = cutOff && !cutOff.repeatable;
 
   async function run(): Promise<ToolResult> {
     if (cutOff && !cutOff.repeatable) {
@@ -97,6 +98,7 @@ async function runCall(
     const { action, placement } = permission;
     const repeatable = call.access.kind === "read" || (call.access.kind === "shell" && placement === "view");
     const intent: ToolIntent = { summary, repeatable, action: action.intent };
+    mayChange ||= !repeatable || undefined;
     if (repeatable) effect.announce(intent);
     else await effect.begin(intent);
     return action.run({ signal: effect.signal, placement });
@@ -106,7 +108,7 @@ async function runCall(
     if (error instanceof StorageError || effect.signal.aborted) throw error;
     return failure(messageOf(error));
   });
-  return { ...result, summary };
+  return { ...result, summary, mayChange };
 }
 
 const failure = (text: string): ToolResult => ({ text, isError: true });

@@ -7,16 +7,19 @@ export class Transcript {
   readonly substitutions: Substitution[] = [];
   /** The text of its latest reply. */
   reply = "";
+  /** What has streamed of a reply that has not ended. */
+  partial = "";
   #texts: string[] = [];
 
   /** All visible text, intermediate replies included. */
   get text(): string {
-    return this.#texts.join("\n\n");
+    return [...this.#texts, ...(this.partial ? [this.partial] : [])].join("\n\n");
   }
 
   add({ model, message, stop }: ModelReplied): void {
     this.model = model;
     this.reply = message.text;
+    this.partial = "";
     if (message.text && stop !== "refusal") this.#texts.push(message.text);
   }
 

@@ -15,7 +15,11 @@ export class UsageError extends VeraError {}
 /** A journal or snapshot could not be read or written. It ends the attempt and never reaches a model. */
 export class StorageError extends VeraError {}
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+/** Also for what is thrown without being an `Error`, such as `{ status, message }`. */
+export function messageOf(error: unknown): string {
+  const { message } = Object(error) as { message?: unknown };
+  return typeof message === "string" ? message : String(error);
+}
 
 /** The `code` of a system error, such as `ENOENT`. */
 export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;

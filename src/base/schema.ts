@@ -2,16 +2,27 @@ import { messageOf } from "./errors.ts";
 
 /** Anything with `parse`, such as a Zod schema. */
 export interface Schema<T> {
-  parse(value: unknown): T;
+  parse(value: unknown): T | Promise<T>;
+}
+
+/** Zod's `parse` refuses a schema with an asynchronous check, so its `parseAsync` comes first. */
+export async function parseWith<T>(
+  schema: Schema<T> & { parseAsync?: Schema<T>["parse"] },
+  value: unknown,
+): Promise<T> {
+  return schema.parseAsync ? schema.parseAsync(value) : schema.parse(value);
 }
 
 type JsonSchema = Record<string, unknown>;
 
 /** The two ways in which schema libraries offer their JSON Schema. */
 interface Describable {
-  "~standard"?: { jsonSchema?: { input(options: { target: string }): JsonSchema } };
+  "~standard"?: { jsonSchema?: { input(options: { target: string; libraryOptions: object }): JsonSchema } };
   toJSONSchema?(): JsonSchema;
 }
+
+/** A field that JSON Schema cannot express, such as a coerced date, is left open, and the rest is still described. */
+const wishes = { target: "draft-2020-12", libraryOptions: { unrepresentable: "any" } };
 
 const described = new WeakMap<object, JsonSchema | undefined>();
 
@@ -19,12 +30,9 @@ const described = new WeakMap<object, JsonSchema | undefined>();
 export function jsonSchemaOf(schema: Schema<unknown> & Describable): JsonSchema | undefined {
   if (!described.has(schema)) {
     try {
-      described.set(
-        schema,
-        schema["~standard"]?.jsonSchema?.input({ target: "draft-2020-12" }) ?? schema.toJSONSchema?.(),
-      );
+      described.set(schema, schema["~standard"]?.jsonSchema?.input(wishes) ?? schema.toJSONSchema?.());
     } catch {
-      // Some schemas, such as one for a Date, have no JSON Schema. They still check the value.
+      // A schema that cannot be described still checks the value.
       described.set(schema, undefined);
     }
   }

@@ -22,6 +22,8 @@ export interface AttemptOptions {
   digest?: (() => unknown) | undefined;
   /** False for a program that only adds to the journal, such as the next turn of a session. */
   replay?: boolean | undefined;
+  /** Names the recorded effects that a retry has replaced, and that the program need not ask for. */
+  superseded?: ((key: string) => boolean) | undefined;
 }
 
 /** An effect during which the process died this often is likely the cause. */
@@ -71,7 +73,7 @@ class Attempt implements Engine {
       (error) => void (error ? this.#crash(error) : this.#delivery.nudge()),
     );
     setMaxListeners(0, this.#stopping.signal, this.#pausing.signal);
-    this.#replay = new Replay(options.replay === false ? [] : journal.past);
+    this.#replay = new Replay(options.replay === false ? [] : journal.past, options.superseded);
   }
 
   async run(program: Program): Promise<Stop> {
@@ -89,7 +91,11 @@ class Attempt implements Engine {
         return this.#onHalt ? program(scopeOf(this)) : forever();
       })
       .then(
-        (ending) => this.#halt({ ...ending, returned: true }),
+        (ending) => {
+          const unread = ending.status === "completed" && this.#replay.unread();
+          if (unread) this.#crash(unread);
+          else this.#halt({ ...ending, returned: true });
+        },
         (error) => void this.#crash(error),
       );
 

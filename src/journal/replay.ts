@@ -9,13 +9,12 @@ export interface Recorded {
 /** The recorded results that a program has yet to ask for, and the check that it still fits them. */
 export class Replay {
   readonly #left = new Map<string, Recorded>();
-  /** What ran before a failure that is now retried may have been handling it, and is rightly passed over. */
-  #optionalUpTo = 0;
+  readonly #superseded: (key: string) => boolean;
 
-  constructor(records: readonly JournalRecord[]) {
+  constructor(records: readonly JournalRecord[], superseded: (key: string) => boolean = () => false) {
+    this.#superseded = superseded;
     records.forEach((record, position) => {
       if (record.type === "end") this.#left.set(record.key, { position, record });
-      if (record.type === "stop" && record.returned && record.status === "failed") this.#optionalUpTo = position;
     });
   }
 
@@ -32,8 +31,8 @@ export class Replay {
 
   /** Doing anything new while results are unread would repeat finished work under other keys. */
   unread(): UsageError | undefined {
-    for (const [key, { position }] of this.#left) {
-      if (position > this.#optionalUpTo) return mismatch(`an effect at "${key}", which the program no longer reaches`);
+    for (const key of this.#left.keys()) {
+      if (!this.#superseded(key)) return mismatch(`an effect at "${key}", which the program no longer reaches`);
     }
     return undefined;
   }

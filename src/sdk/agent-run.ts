@@ -2,14 +2,12 @@ import { type Limits, requirePrices } from "../agent/budget.ts";
 import { Conversation } from "../agent/conversation.ts";
 import { type AgentResult, runConversation } from "../agent/run-agent.ts";
 import { foldSession } from "../agent/session.ts";
-import { UsageError } from "../base/errors.ts";
-import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import type { Journal } from "../journal/journal.ts";
-import { setUpTurn, type TurnOptions } from "./agent-turn.ts";
+import type { TurnOptions } from "./agent-turn.ts";
 import { askerOf, type OnApproval } from "./approvals.ts";
+import { type Binding, setUpBound } from "./binding.ts";
 import type { Casting } from "./casting.ts";
 import { eventOf, type RunEvent, shielded } from "./events.ts";
-import type { ModelChoice } from "./model-choice.ts";
 
 export interface RunOptions<T> extends TurnOptions<T> {
   /** Stores the conversation under this name, and continues it if it is there. */
@@ -23,9 +21,6 @@ export interface RunOptions<T> extends TurnOptions<T> {
   budget?: Partial<Limits> | undefined;
 }
 
-/** A definition, with the model that it was bound to. `exact` refuses one that names a tool which does not exist. */
-export type Binding = { definition: AgentDefinition; exact?: boolean } & ModelChoice;
-
 /** One turn of a bound agent, in memory or in a session. */
 export function runBinding<T>(
   casting: Casting,
@@ -37,9 +32,8 @@ export function runBinding<T>(
   const { session, signal, onApproval, onEvent } = options;
   return toolbox.using(async () => {
     const budget = await setup.budgetWith(options.budget);
-    const { agent, turn } = await setUpTurn(casting, binding, prompt, options);
+    const { agent, turn } = await setUpBound(casting, binding, prompt, options);
     requirePrices(budget, agent.route);
-    if (binding.exact) requireTools(binding.definition, toolbox.lacking(binding.definition, agent.tools));
     const emit = onEvent && shielded(onEvent);
 
     const run = (journal?: Journal) => {
@@ -63,14 +57,6 @@ export function runBinding<T>(
     };
     return session === undefined
       ? run()
-      : (await import("./sessions.ts")).inSession(session, workspace.root, setup.env, run);
+      : (await import("./sessions.ts")).inSession({ name: session, root: workspace.root, env: setup.env, signal }, run);
   });
-}
-
-export function requireTools({ name }: AgentDefinition, lacking: readonly string[]): void {
-  if (lacking.length === 0) return;
-  throw new UsageError(
-    "unknown_tool",
-    `Agent "${name}" names tools that do not exist: ${lacking.join(", ")}. Pass your own to Vera.create({ tools }).`,
-  );
 }

@@ -17,6 +17,7 @@ export class Casting {
   readonly toolbox: Toolbox;
   readonly #toolNames: string[];
   #catalog: Promise<Catalog> | undefined;
+  #delegates: readonly AgentDefinition[] | undefined;
   #skillTool: Promise<Tool> | undefined;
 
   constructor(setup: Setup, permissions: Permissions, tools: readonly Tool[] = []) {
@@ -48,8 +49,17 @@ export class Casting {
     if (fatal.length > 5) this.setup.warnings.push("More files cannot be used: see `vera agents` and `vera skills`.");
   }
 
-  /** `delegates` are the agents that a `subagent` call can name; the catalog's by default. */
-  async toolsFor(wishes: ToolWishes, delegates?: readonly AgentDefinition[]): Promise<AgentTool[]> {
+  async catalogAgents(): Promise<AgentDefinition[]> {
+    const catalog = await this.catalog();
+    return catalog.agents.map(({ definition }) => findAgent(catalog, definition.name, this.#toolNames));
+  }
+
+  /** Fixes the agents that a `subagent` call can name, so that a durable run does not depend on today's files. */
+  pinDelegates(agents: readonly AgentDefinition[]): void {
+    this.#delegates = agents;
+  }
+
+  async toolsFor(wishes: ToolWishes): Promise<AgentTool[]> {
     const [tools, catalog] = await Promise.all([this.toolbox.pick(wishes) as Promise<AgentTool[]>, this.catalog()]);
     const offered = catalog.skills.filter(({ disableModelInvocation }) => !disableModelInvocation);
     if (offered.length > 0 && wants(wishes, "skill")) {
@@ -57,9 +67,12 @@ export class Casting {
       tools.push(await this.#skillTool);
     }
     if (wants(wishes, "subagent")) {
-      const candidates =
-        delegates ?? catalog.agents.map(({ definition }) => findAgent(catalog, definition.name, this.#toolNames));
-      const setUp = (definition: AgentDefinition, prompt: string) => setUpTurn(this, { definition }, prompt, {});
+      const candidates = this.#delegates ?? (await this.catalogAgents());
+      const setUp = (role: AgentDefinition, prompt: string) => {
+        // What an agent is denied, it cannot have done for it.
+        const disallowedTools = [...(role.disallowedTools ?? []), ...(wishes.disallowedTools ?? [])];
+        return setUpTurn(this, { definition: { ...role, disallowedTools } }, prompt, {});
+      };
       if (candidates.length > 0) tools.push(subagentTool(candidates, setUp));
     }
     return tools;

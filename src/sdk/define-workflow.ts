@@ -29,6 +29,15 @@ export interface CheckOutput {
   stderr: string;
 }
 
+/** What JSON leaves of a value: a `Date` becomes a string, and a `Map` or `Set` an empty object. */
+export type Stored<T> = T extends { toJSON(): infer Json }
+  ? Json
+  : T extends ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
+    ? Record<string, never>
+    : T extends object
+      ? { [Key in keyof T]: Stored<T[Key]> }
+      : T;
+
 /**
  * The steps of a workflow. Each has a name that is unique in its scope, runs once, and gives its recorded result when
  * the run is resumed. Each throws a `StepError` if it fails. Between steps, await nothing else.
@@ -47,7 +56,11 @@ export interface Flow {
   /** Waits for a person. It fails if they reject. */
   approval(name: string, message: string, options?: { detail?: string | undefined }): Promise<void>;
   /** Runs your own code. What it returns must survive JSON, and you get that stored form. */
-  step<T>(name: string, run: (context: { signal: AbortSignal }) => T | Promise<T>, options?: StepOptions): Promise<T>;
+  step<T>(
+    name: string,
+    run: (context: { signal: AbortSignal }) => T | Promise<T>,
+    options?: StepOptions,
+  ): Promise<Stored<T>>;
   /** Nests names, for a loop or a helper that is used twice. */
   scope<T>(name: string, run: (flow: Flow) => T | Promise<T>): Promise<T>;
 }
@@ -102,6 +115,6 @@ export interface WorkflowOptions extends Pick<WorkflowHost, "onApproval"> {
 
 /** Both resolve when the run ends or parks. */
 export interface BoundWorkflow<Input, Output> {
-  run(input: Input, options?: WorkflowOptions): Promise<RunSummary<Output>>;
-  resume(runId: string, options?: WorkflowOptions & { note?: string | undefined }): Promise<RunSummary<Output>>;
+  run(input: Input, options?: WorkflowOptions): Promise<RunSummary<Stored<Output>>>;
+  resume(runId: string, options?: WorkflowOptions & { note?: string | undefined }): Promise<RunSummary<Stored<Output>>>;
 }

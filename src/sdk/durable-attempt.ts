@@ -13,7 +13,7 @@ import { viewOf } from "./run-view.ts";
 
 /** What goals and workflows have in common: a stored run, taken as far as it will go in this process. */
 
-export interface Attempt extends Pick<AttemptOptions, "ask" | "signal"> {
+export interface Attempt extends Pick<AttemptOptions, "ask" | "signal" | "superseded"> {
   casting: Casting;
   limits: Partial<Limits>;
   /** Those that are known at the start. */
@@ -24,7 +24,7 @@ export interface Attempt extends Pick<AttemptOptions, "ask" | "signal"> {
 
 export async function attemptRun<Output>(
   journal: Journal,
-  { casting, limits, agents, resumption, ask, signal, emit }: Attempt,
+  { casting, limits, agents, resumption, emit, ...hooks }: Attempt,
   program: (scope: Scope, context: RunContext, era: string) => Promise<Ending>,
 ): Promise<RunSummary<Output>> {
   const { workspace, permissions, setup } = casting;
@@ -55,7 +55,7 @@ export async function attemptRun<Output>(
     notices,
     onDelta: (delta, { agent }) => emit({ ...delta, agent }),
   };
-  const options = { ask, signal, timeLimit: budget.timeLimit, digest: () => budget.spend.usage };
+  const options = { ...hooks, timeLimit: budget.timeLimit, digest: () => budget.spend.usage };
   await advance(journal, (scope) => program(scope, context, era), options);
   return view.summary(false);
 }

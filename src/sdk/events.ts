@@ -141,12 +141,16 @@ function usualRow(outcome: HookOutcome): string | undefined {
 /** A listener that throws must not turn into a tool's result, or end a run. */
 export function shielded(listener: ((event: RunEvent) => void) | undefined): (event: RunEvent) => void {
   let warned = false;
+  const warn = (error: unknown) => {
+    if (!warned) process.emitWarning(`onEvent threw, and the run goes on: ${error}`);
+    warned = true;
+  };
   return (event) => {
     try {
-      listener?.(event);
+      const returned: unknown = listener?.(event);
+      if (returned instanceof Promise) returned.catch(warn);
     } catch (error) {
-      if (!warned) process.emitWarning(`onEvent threw, and the run goes on: ${error}`);
-      warned = true;
+      warn(error);
     }
   };
 }

@@ -11,10 +11,10 @@ import type { Setup } from "./setup.ts";
 
 /** What a goal takes from the catalog. It is pinned, so that no agent can rewrite its reviewer's instructions. */
 export async function fromCatalog(casting: Casting, text: string): Promise<Pick<Goal, "agents" | "guidance">> {
-  const { agents, skills, instructions } = await casting.catalog();
+  const { skills, instructions } = await casting.catalog();
   const { active } = new SkillResolver(skills).resolve(intentOf(text));
   return {
-    agents: agents.map(({ definition }) => definition),
+    agents: await casting.catalogAgents(),
     guidance: {
       instructions: instructions && casting.workspace.redact(instructions.text),
       skills: paragraphs(...active.map(activeSkill)),
@@ -45,13 +45,14 @@ export async function castGoal(
   forEveryRole: string | undefined,
 ): Promise<Pick<Harness, "agents" | "castWorker">> {
   const { setup, workspace, permissions } = casting;
+  casting.pinDelegates(goal.agents);
   const routeOf = (role: Role) => routeFor(setup, { model: modelOf(setup, role) });
   const [planner, worker, challenger] = await Promise.all([
     routeOf("planner"),
     routeOf("worker"),
     routeOf("challenger"),
   ]);
-  const [sandbox, tools] = await Promise.all([workspace.shell.sandbox(), casting.toolsFor({}, goal.agents)]);
+  const [sandbox, tools] = await Promise.all([workspace.shell.sandbox(), casting.toolsFor({})]);
   const network = permissions.sandbox === "off" || permissions.sandbox.network;
   const setting = { root: workspace.root, posture: permissions.posture, sandboxed: confines(sandbox), network };
   return {
@@ -67,7 +68,7 @@ export async function castGoal(
     async castWorker(name) {
       const role = goal.agents.find((definition) => definition.name === name);
       const { choice } = await chooseModel(setup, role ?? {}, { model: forEveryRole }, modelOf(setup, "worker"));
-      const [route, tools] = await Promise.all([routeFor(setup, choice), casting.toolsFor(role ?? {}, goal.agents)]);
+      const [route, tools] = await Promise.all([routeFor(setup, choice), casting.toolsFor(role ?? {})]);
       return castWorker(goal, setting, { tools, route }, role);
     },
   };

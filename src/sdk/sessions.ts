@@ -6,18 +6,27 @@ import { applicationHost, untrustedRun } from "./run-origin.ts";
 /** For each session, the turn that is last in line. */
 const lines = new Map<string, Promise<unknown>>();
 
-/** Opens a session's journal for its next turn. Turns of one process wait for each other; another process is refused. */
+interface Session {
+  name: string;
+  root: string;
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal | undefined;
+}
+
+/**
+ * Opens a session's journal for its next turn. Turns of one process wait for each other; another process is refused.
+ * A turn that is aborted while it waits gets no journal.
+ */
 export function inSession<T>(
-  name: string,
-  root: string,
-  env: NodeJS.ProcessEnv,
-  turn: (journal: Journal) => Promise<T>,
+  { name, root, env, signal }: Session,
+  turn: (journal?: Journal) => Promise<T>,
 ): Promise<T> {
   if (typeof name !== "string" || name.trim() === "")
     throw new UsageError("bad_option", "`session` must be a name that is not empty.");
   const runId = sessionId(name);
   const key = `${root}\0${runId}`;
   const work = async () => {
+    if (signal?.aborted) return turn();
     const journal = await open(name, runId, root, env);
     try {
       return await turn(journal);
@@ -25,8 +34,15 @@ export function inSession<T>(
       await journal.close();
     }
   };
-  const result = Promise.resolve(lines.get(key)).then(work);
-  const settled = result.catch(() => {}).finally(() => lines.get(key) === settled && lines.delete(key));
+  const ahead = lines.get(key);
+  const result = new Promise<void>((resolve) => {
+    const go = () => resolve(signal?.removeEventListener("abort", go));
+    signal?.addEventListener("abort", go);
+    Promise.resolve(signal?.aborted || ahead).then(go);
+  }).then(work);
+  const settled: Promise<unknown> = Promise.allSettled([ahead, result]).then(
+    () => lines.get(key) === settled && lines.delete(key),
+  );
   lines.set(key, settled);
   return result;
 }

@@ -23,10 +23,11 @@ export function subagentTool(agents: readonly AgentDefinition[], setUp: SetUp): 
     const { agent, prompt } = (input ?? {}) as Record<string, unknown>;
     const definition = agents.find(({ name }) => name === agent);
     if (!definition) return { refusal: `"agent" must be one of: ${agents.map(({ name }) => name).join(", ")}.` };
+    if (typeof prompt !== "string") return { refusal: 'Give the task as "prompt".' };
     if (depth >= maxDepth) return { refusal: `Subagents nest at most ${maxDepth} deep. Do this yourself.` };
     try {
-      await setUp(definition, prompt as string);
-      return { definition, prompt: prompt as string };
+      await setUp(definition, prompt);
+      return { definition, prompt };
     } catch (error) {
       if (error instanceof UsageError) return { refusal: error.message };
       throw error;

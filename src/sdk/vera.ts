@@ -9,7 +9,7 @@ import { turnOptions } from "./agent-turn.ts";
 import type { OnApproval } from "./approvals.ts";
 import { bind, bindNow } from "./binding.ts";
 import { Casting } from "./casting.ts";
-import type { BoundWorkflow, Workflow, WorkflowHost } from "./define-workflow.ts";
+import type { BoundWorkflow, Stored, Workflow, WorkflowHost } from "./define-workflow.ts";
 import { chooseModel, type ModelChoice, routeFor } from "./model-choice.ts";
 import { chosen, configuredPermissions } from "./permissions.ts";
 import { type RuntimeOptions, requireKnown, runtimeOptions, setUp } from "./setup.ts";
@@ -107,7 +107,11 @@ export class Vera {
   /** Binds a durable workflow. Its runs are stored under `.chimera` in the workspace. */
   workflow<Input, Output>(workflow: Workflow<Input, Output>): BoundWorkflow<Input, Output> {
     const runner = async () =>
-      new (await import("./workflow-runner.ts")).WorkflowRunner(workflow, this.#casting, this.#options);
+      new (await import("./workflow-runner.ts")).WorkflowRunner<Input, Stored<Output>>(
+        workflow,
+        this.#casting,
+        this.#options,
+      );
     return {
       run: async (input, options) => (await runner()).run(input as Input, options),
       resume: async (runId, options) => (await runner()).resume(runId, options),

@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { RunContext } from "../agent/agent.ts";
 import { messageOf, UsageError } from "../base/errors.ts";
+import { sha256 } from "../base/text.ts";
 import type { Ending } from "../journal/records.ts";
 import type { Scope } from "../journal/scope.ts";
 import { turnOptions } from "./agent-turn.ts";
@@ -8,20 +9,22 @@ import type { Casting } from "./casting.ts";
 import { type Flow, StepError, type Workflow } from "./define-workflow.ts";
 import type { StepOutcome } from "./recorded.ts";
 import { requireKnown } from "./setup.ts";
-import { agentStep, approvalStep, checkStep, codeStep, type StepContext, type StepResult } from "./workflow-steps.ts";
+import { type Retries, Trail } from "./workflow-retries.ts";
+import {
+  agentStep,
+  approvalStep,
+  checkStep,
+  codeStep,
+  retryStep,
+  type StepContext,
+  type StepResult,
+} from "./workflow-steps.ts";
 
 export interface WorkflowRun {
   runId: string;
   casting: Casting;
   context: RunContext;
-  /** The step that ended each failed attempt which a person has since resumed. */
-  retried: readonly string[];
-}
-
-/** The `result` of a workflow's stop record. */
-export interface WorkflowResult {
-  output?: unknown;
-  failedStep?: string | undefined;
+  retries: Retries;
 }
 
 /** The scope that a call of `flow` belongs to. It follows `flow.scope`, whichever `flow` object the callback uses. */
@@ -36,14 +39,14 @@ export async function runWorkflow<Input>(
 ): Promise<Ending> {
   const inFlight = new Set<Promise<unknown>>();
   const names = new Set<string>();
+  const trail = new Trail();
   let over = false;
-  const steps: StepContext = {
-    ...run,
-    track(work) {
-      inFlight.add(work);
-      return work.finally(() => inFlight.delete(work));
-    },
-  };
+
+  function track<T>(work: Promise<T>): Promise<T> {
+    inFlight.add(work);
+    return work.finally(() => inFlight.delete(work));
+  }
+
   /** A mistake in the workflow ends the attempt, where no `catch` can take it for a failed step. */
   const misuse = (error: unknown) => root.load(() => Promise.reject(error));
 
@@ -67,46 +70,51 @@ export async function runWorkflow<Input>(
     return child;
   }
 
-  async function step<T>(name: string, attempt: (scope: Scope, path: string) => Promise<StepResult<T>>): Promise<T> {
+  async function perform<T>(name: string, given: unknown[], attempt: (step: StepContext) => Promise<StepResult<T>>) {
+    const outer = enter(name);
+    const begun = { path: outer.path, input: sha256(JSON.stringify(given)).slice(0, 12) };
+    trail.begin(begun);
+    const { path } = begun;
+    const scope = outer.child(run.retries.tryOf(begun));
+    const inside: StepContext["inside"] = (code) => surroundings.run({ root, scope, inStep: path }, code);
+    const step = { ...run, ...begun, scope, track, inside };
+    const aftermath = run.retries.aftermathOf(path);
+    const refusal = aftermath.length > 0 ? await retryStep(step, aftermath) : undefined;
+    const result = refusal ?? (await inside(() => attempt(step)));
+    const error = "failure" in result ? result.failure.message : undefined;
+    await track(scope.effect<StepOutcome>("outcome", "outcome", () => ({ step: path, error })));
+    return { path, result };
+  }
+
+  async function step<T>(
+    name: string,
+    given: unknown[],
+    attempt: (step: StepContext) => Promise<StepResult<T>>,
+  ): Promise<T> {
     if (over) return new Promise(() => {});
-    const { path, result } = await (async () => {
-      const scope = enter(name);
-      const allowed = 1 + run.retried.filter((path) => path === scope.path).length;
-      for (let tries = 1; ; tries++) {
-        const at = scope.child(`try.${tries}`);
-        const result = await attempt(at, scope.path);
-        const error = "failure" in result ? result.failure.message : undefined;
-        await steps.track(at.effect<StepOutcome>("outcome", "outcome", () => ({ step: scope.path, error })));
-        if (error === undefined || tries >= allowed) return { path: scope.path, result };
-      }
-    })().catch(misuse);
-    if ("failure" in result) throw new StepError(path, result.failure);
+    const { path, result } = await perform(name, given, attempt).catch(misuse);
+    if ("failure" in result) throw trail.thrown(new StepError(path, result.failure));
     return result.value;
   }
 
   const flow: Flow = {
     runId: run.runId,
     agent: (name, role, prompt, options = {}) =>
-      step(name, (scope) => {
+      step(name, [prompt, options.shared], (step) => {
         requireKnown(options, [...turnOptions, "model", "effort"]);
-        return agentStep(scope, steps, role, prompt, options);
+        return agentStep(step, role, prompt, options);
       }),
     check: (name, command, options = {}) =>
-      step(name, (scope) => {
+      step(name, [command, options.env, options.stdin], (step) => {
         requireKnown(options, ["repeatable", "env", "stdin", "timeoutSeconds", "network"]);
-        return checkStep(scope, steps, command, options);
+        return checkStep(step, command, options);
       }),
-    approval: (name, message, { detail } = {}) => step(name, (scope) => approvalStep(scope, message, detail)),
+    approval: (name, message, { detail } = {}) =>
+      step(name, [message, detail], (step) => approvalStep(step, message, detail)),
     step: (name, code, options = {}) =>
-      step(name, (scope, path) => {
+      step(name, [], (step) => {
         requireKnown(options, ["repeatable"]);
-        return codeStep(
-          scope,
-          steps,
-          path,
-          (context) => surroundings.run({ root, scope, inStep: path }, code, context),
-          options,
-        );
+        return codeStep(step, code, options);
       }),
     async scope(name, body) {
       const scope = await (async () => enter(name))().catch(misuse);
@@ -114,32 +122,24 @@ export async function runWorkflow<Input>(
     },
   };
 
-  const ending = await (async () => workflow.run(flow, input))()
-    .then(
-      (output): Ending => ({
-        status: "completed",
-        result: { output: JSON.parse(JSON.stringify(output) ?? "null") } satisfies WorkflowResult,
-      }),
-    )
-    .catch((error) => failedBy(error, run));
+  let ending: Ending;
+  try {
+    const output = await workflow.run(flow, input);
+    ending = { status: "completed", result: { output: JSON.parse(JSON.stringify(output) ?? "null") } };
+  } catch (error) {
+    const { errors, failure } = trail.blame(error);
+    const message = run.context.workspace.redact(
+      error instanceof StepError ? `${error.step}: ${error.message}` : messageOf(error),
+    );
+    ending = {
+      status: "failed",
+      reason: errors[0]?.code === "rejected" ? "rejected" : undefined,
+      message,
+      result: { failure },
+    };
+  }
   // Ending now would cut a sibling's step off, and leave its outcome unknown.
   over = true;
   while (inFlight.size > 0) await Promise.all(inFlight);
   return ending;
-}
-
-function failedBy(error: unknown, { context }: WorkflowRun): Ending {
-  let cause = error;
-  for (let depth = 0; depth < 10 && cause instanceof Error && !(cause instanceof StepError); depth++)
-    cause = cause.cause;
-  const step = cause instanceof StepError ? cause : undefined;
-  const message = context.workspace.redact(
-    error instanceof StepError ? `${error.step}: ${error.message}` : messageOf(error),
-  );
-  return {
-    status: "failed",
-    reason: step?.code === "rejected" ? "rejected" : undefined,
-    message,
-    result: { failedStep: step?.step } satisfies WorkflowResult,
-  };
 }

@@ -1,6 +1,6 @@
 import { messageOf, UsageError } from "../base/errors.ts";
+import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import { Journal } from "../journal/journal.ts";
-import type { JournalRecord } from "../journal/records.ts";
 import type { Store } from "../journal/store.ts";
 import type { Tool } from "../tools/tool.ts";
 import { askerOf } from "./approvals.ts";
@@ -8,27 +8,28 @@ import { Casting } from "./casting.ts";
 import type { Workflow, WorkflowHost, WorkflowOptions } from "./define-workflow.ts";
 import { attemptRun, holding, standsAsItIs } from "./durable-attempt.ts";
 import { shielded } from "./events.ts";
-import { onResume } from "./permissions.ts";
+import { onResume, type Permissions } from "./permissions.ts";
 import { type Pinned, type Resumption, recall, remember } from "./pinned.ts";
 import { postSign, storeIn } from "./run-folders.ts";
 import { applicationHost } from "./run-origin.ts";
 import type { RunSummary } from "./run-summary.ts";
 import { defined, requireKnown } from "./setup.ts";
-import { runWorkflow, type WorkflowResult } from "./workflow-program.ts";
+import { runWorkflow } from "./workflow-program.ts";
+import { Retries } from "./workflow-retries.ts";
 
 type Host = WorkflowHost & { tools?: readonly Tool[] | undefined };
-type PinnedWorkflow<Input> = Pinned & { input: Input };
+type PinnedWorkflow<Input> = Pinned & { input: Input; agents: AgentDefinition[] };
 
 const runOptions = ["budget", "signal", "onEvent", "onApproval"] as const;
 
 /** Starts and resumes the runs of one TypeScript workflow. */
 export class WorkflowRunner<Input, Output> {
-  readonly #workflow: Workflow<Input, Output>;
+  readonly #workflow: Workflow<Input, unknown>;
   readonly #casting: Casting;
   readonly #host: Host;
   readonly #store: Store;
 
-  constructor(workflow: Workflow<Input, Output>, casting: Casting, host: Host) {
+  constructor(workflow: Workflow<Input, unknown>, casting: Casting, host: Host) {
     this.#workflow = workflow;
     this.#casting = casting;
     this.#host = host;
@@ -40,14 +41,20 @@ export class WorkflowRunner<Input, Output> {
     requireStorable(input);
     const { permissions, setup } = this.#casting;
     await setup.budgetWith(options.budget);
-    const pinned: PinnedWorkflow<Input> = { input, permissions, budget: defined(options.budget), logs: [] };
+    const pinned: PinnedWorkflow<Input> = {
+      input,
+      agents: await this.#casting.catalogAgents(),
+      permissions,
+      budget: defined(options.budget),
+      logs: [],
+    };
     const { host = applicationHost(), clock } = this.#host;
     const journal = await Journal.create(
       this.#store,
       { kind: "workflow", title: this.#workflow.name, host, input: pinned },
       clock,
     );
-    return holding(journal, () => this.#attempt(journal, this.#casting, undefined, options));
+    return holding(journal, () => this.#attempt(journal, permissions, undefined, options));
   }
 
   async resume(
@@ -66,20 +73,26 @@ export class WorkflowRunner<Input, Output> {
       }
       const over = standsAsItIs<Output>(journal);
       if (over) return over;
-      const { setup, permissions: current, workspace } = this.#casting;
+      const { permissions: current, workspace } = this.#casting;
       const { permissions } = onResume(recall(journal.past).pinned.permissions, undefined, current, {});
       const resumption = {
         budget: defined(options.budget),
         logs: [],
         note: options.note && workspace.redact(options.note),
       };
-      return this.#attempt(journal, new Casting(setup, permissions, this.#host.tools), resumption, options);
+      return this.#attempt(journal, permissions, resumption, options);
     });
   }
 
-  async #attempt(journal: Journal, casting: Casting, resumption: Resumption | undefined, options: WorkflowOptions) {
+  async #attempt(
+    journal: Journal,
+    permissions: Permissions,
+    resumption: Resumption | undefined,
+    options: WorkflowOptions,
+  ) {
     const { runId, past } = journal;
     const { pinned, remembered } = recall<PinnedWorkflow<Input>>(past);
+    const casting = new Casting(this.#casting.setup, permissions, this.#host.tools);
     const { setup, workspace, toolbox } = casting;
     const limits = await setup.budgetWith((resumption ? remember(remembered, resumption) : remembered).budget);
     if (!this.#host.store) postSign(runId, workspace.root, setup.env);
@@ -88,25 +101,23 @@ export class WorkflowRunner<Input, Output> {
       signal: options.signal,
       emit: shielded(options.onEvent),
     };
-    const retried = failedSteps(past);
+    const retries = new Retries(past);
+    casting.pinDelegates(pinned.agents);
     return toolbox.using(() =>
-      attemptRun<Output>(journal, { casting, limits, resumption, agents: [], ...hooks }, (scope, context) =>
-        runWorkflow(scope, this.#workflow, pinned.input, {
-          runId,
-          casting,
-          context: { ...context, handlesFailures: true },
-          retried,
-        }),
+      attemptRun<Output>(
+        journal,
+        { casting, limits, resumption, agents: [], superseded: (key) => retries.supersede(key), ...hooks },
+        (scope, context) =>
+          runWorkflow(scope, this.#workflow, pinned.input, {
+            runId,
+            casting,
+            context: { ...context, handlesFailures: true },
+            retries,
+          }),
       ),
     );
   }
 }
-
-/** Every failure that is in the journal when an attempt begins has been resumed. */
-const failedSteps = (records: readonly JournalRecord[]): string[] =>
-  records.flatMap((record) =>
-    record.type === "stop" && record.returned ? ((record.result as WorkflowResult).failedStep ?? []) : [],
-  );
 
 function requireStorable(input: unknown): void {
   try {

@@ -1,15 +1,15 @@
 import type { RunContext } from "../agent/agent.ts";
 import { Conversation } from "../agent/conversation.ts";
+import type { Hooks } from "../agent/hooks.ts";
 import { runTurn } from "../agent/turn.ts";
 import { messageOf, StorageError } from "../base/errors.ts";
 import { clip, oneLine } from "../base/text.ts";
 import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import type { Effect, Scope } from "../journal/scope.ts";
-import { requireTools } from "./agent-run.ts";
-import { setUpTurn, type TurnOptions } from "./agent-turn.ts";
-import { bind } from "./binding.ts";
+import type { TurnOptions } from "./agent-turn.ts";
+import { bind, setUpBound } from "./binding.ts";
 import type { Casting } from "./casting.ts";
-import type { CheckOptions, CheckOutput, StepOptions } from "./define-workflow.ts";
+import type { CheckOptions, CheckOutput, StepOptions, Stored } from "./define-workflow.ts";
 import type { ModelChoice } from "./model-choice.ts";
 
 /** One try at each kind of step of a TypeScript workflow. A failure is a value here, so that it is recorded. */
@@ -17,10 +17,16 @@ import type { ModelChoice } from "./model-choice.ts";
 export type StepResult<T> = { value: T } | { failure: { code: string; message: string; output?: CheckOutput } };
 
 export interface StepContext {
+  scope: Scope;
+  path: string;
+  /** A hash of what the workflow gave the step. */
+  input: string;
   casting: Casting;
   context: RunContext;
   /** Keeps the run from ending while `work` is in flight. */
   track<T>(work: Promise<T>): Promise<T>;
+  /** Runs the application's code as part of this step, where it can begin no other. */
+  inside<T>(code: () => T): T;
 }
 
 const failure = (code: string, message: string, output?: CheckOutput) => ({ failure: { code, message, output } });
@@ -28,36 +34,46 @@ const rejection = (what: string, reason: string | undefined) =>
   failure("rejected", `A person rejected ${what}${reason ? `: ${reason}` : "."}`);
 
 export async function agentStep<T>(
-  scope: Scope,
-  { casting, context }: StepContext,
+  { scope, input, casting, context, inside }: StepContext,
   role: AgentDefinition | string,
   prompt: string,
-  { model, effort, outputRetries = 2, ...options }: TurnOptions<T> & ModelChoice,
+  { model, effort, outputRetries = 2, prepareTurn, beforeTurnEnds, ...options }: TurnOptions<T> & ModelChoice,
 ): Promise<StepResult<T>> {
-  const input = JSON.stringify([prompt, options.shared]);
+  const hooks: Hooks = {
+    prepareTurn: prepareTurn && ((turn) => inside(() => prepareTurn(turn))),
+    beforeTurnEnds: beforeTurnEnds && ((turn) => inside(() => beforeTurnEnds(turn))),
+  };
   const binding = await scope.effect("role", "role", () => bind(casting, role), input);
-  const { agent, turn } = await scope.load(async () => {
-    const ready = await setUpTurn(casting, { ...binding, model, effort }, prompt, { ...options, outputRetries });
-    if (binding.exact) requireTools(binding.definition, casting.toolbox.lacking(binding.definition, ready.agent.tools));
-    return ready;
-  });
+  const { agent, turn } = await scope.load(() =>
+    setUpBound(casting, { ...binding, model, effort }, prompt, { ...options, ...hooks, outputRetries }),
+  );
   const result = await runTurn(scope, context, new Conversation(agent), turn);
   if (result.outcome === "completed") return { value: options.output ? result.output : (result.reply as T) };
   return failure("agent_failed", result.outcome === "failed" ? result.error.message : "The agent stopped.");
 }
 
 export async function approvalStep(
-  scope: Scope,
-  summary: string,
+  { scope, input, context }: StepContext,
+  message: string,
   detail: string | undefined,
 ): Promise<StepResult<void>> {
-  const { approved, reason } = await scope.effect(
-    "answer",
-    "answer",
-    (effect) => effect.ask({ summary, detail }),
-    JSON.stringify([summary, detail]),
-  );
-  return approved ? { value: undefined } : rejection(`"${summary}"`, reason);
+  const { redact } = context.workspace;
+  const question = { summary: redact(message), detail: detail && redact(detail) };
+  const { approved, reason } = await scope.effect("answer", "answer", (effect) => effect.ask(question), input);
+  return approved ? { value: undefined } : rejection(`"${question.summary}"`, reason);
+}
+
+/** A `catch` may have undone what a failed step relies on, and only a person can tell. Undefined lets the step go on. */
+export async function retryStep(
+  { scope, path }: StepContext,
+  aftermath: readonly string[],
+): Promise<StepResult<never> | undefined> {
+  const { approved, reason } = await scope.wait("retry", {
+    summary: `try "${path}" again`,
+    reason: "other steps ran after it failed. They stay done, and so do the steps before it",
+    detail: aftermath.join("\n"),
+  });
+  return approved ? undefined : rejection(`trying "${path}" again`, reason);
 }
 
 /** Records the intent and runs `action`. If a crash cut an earlier run of it off, only a person can say that it may run again. */
@@ -80,31 +96,29 @@ async function atMostOnce<T>(
 }
 
 export function codeStep<T>(
-  scope: Scope,
-  { track, context }: StepContext,
-  name: string,
+  { scope, path, track, inside, context }: StepContext,
   run: (context: { signal: AbortSignal }) => T | Promise<T>,
   options: StepOptions,
-): Promise<StepResult<T>> {
-  const action = async ({ signal }: Effect): Promise<StepResult<T>> => {
+): Promise<StepResult<Stored<T>>> {
+  const action = async ({ signal }: Effect): Promise<StepResult<Stored<T>>> => {
     try {
-      const value = await run({ signal });
+      const value = await inside(() => run({ signal }));
+      // What cannot be stored fails the step here, and not the journal later.
       JSON.stringify(value);
-      return { value };
+      return { value: value as Stored<T> };
     } catch (error) {
       if (signal.aborted || error instanceof StorageError) throw error;
       return failure("step_failed", context.workspace.redact(messageOf(error)));
     }
   };
   return track(
-    scope.effect("run", "step", (effect) => atMostOnce(effect, `the step "${name}"`, options, () => action(effect))),
+    scope.effect("run", "step", (effect) => atMostOnce(effect, `the step "${path}"`, options, () => action(effect))),
   );
 }
 
 /** The workflow's author gave this command, so it runs without asking. */
 export function checkStep(
-  scope: Scope,
-  { track, context }: StepContext,
+  { scope, input, track, context }: StepContext,
   line: string,
   options: CheckOptions,
 ): Promise<StepResult<CheckOutput>> {
@@ -131,7 +145,6 @@ export function checkStep(
       output,
     );
   };
-  const input = JSON.stringify([line, env, stdin]);
   return track(
     scope.effect("run", "command", (effect) => atMostOnce(effect, shown, options, () => action(effect)), input),
   );

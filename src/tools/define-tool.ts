@@ -1,5 +1,5 @@
 import { UsageError } from "../base/errors.ts";
-import { describeMisfit, jsonSchemaOf, type Schema } from "../base/schema.ts";
+import { describeMisfit, jsonSchemaOf, parseWith, type Schema } from "../base/schema.ts";
 import { oneLine } from "../base/text.ts";
 import type { JsonSchema } from "../models/types.ts";
 import { type Tool, ToolError } from "./tool.ts";
@@ -44,7 +44,9 @@ export function defineTool<Input = Record<string, unknown>>(definition: ToolDefi
     access,
     async open(raw) {
       checker ??= (await import("./json-schema-input.ts")).checkerOf<Input>(name, inputSchema);
-      const parsed = parse(checker, raw);
+      const parsed = await parseWith(checker, raw).catch((cause) => {
+        throw new ToolError(`Invalid arguments: ${describeMisfit(cause)}`, { cause });
+      });
       return {
         summary: `${name} ${oneLine(JSON.stringify(raw), 100)}`,
         access: { kind: access, name },
@@ -58,12 +60,4 @@ export function defineTool<Input = Record<string, unknown>>(definition: ToolDefi
       };
     },
   };
-}
-
-function parse<Input>(checker: Schema<Input>, raw: unknown): Input {
-  try {
-    return checker.parse(raw);
-  } catch (cause) {
-    throw new ToolError(`Invalid arguments: ${describeMisfit(cause)}`, { cause });
-  }
 }

@@ -119,6 +119,39 @@ describe("a result", () => {
     expect((await vera.agent(role()).run("A number.", { output: even, outputRetries: 1 })).output).toBe(4);
   });
 
+  test("awaits an asynchronous parse, and asks for JSON though there is no schema to send", async () => {
+    const { vera, requests } = await embedded(() => "7");
+    const run = (parse) => vera.agent(role()).run("A number.", { output: { parse } });
+    expect([
+      (await run(async (value) => value + 1)).output,
+      (await run(() => Promise.reject({ message: "Odd." }))).error.message,
+    ]).toEqual([8, expect.stringContaining("Odd.")]);
+    expect(requests[0].system).toContain("one JSON value");
+  });
+
+  test.each(["anthropic", "openai-responses", "openai-chat"])(
+    "describes a schema with a coerced date and an asynchronous check, over %s",
+    async (api) => {
+      const output = z.object({ title: z.string().refine(async () => true), due: z.coerce.date() });
+      const { vera, requests } = await served(api, [{ json: { title: "t", due: "2030-01-01" } }]);
+      expect((await vera.agent(role()).run("Go.", { output })).output).toEqual({
+        title: "t",
+        due: new Date("2030-01-01"),
+      });
+      expect(JSON.stringify(requests[0].body)).toContain("due");
+    },
+  );
+
+  test("of an abort in mid-stream keeps what had streamed", async () => {
+    const controller = new AbortController();
+    const { vera } = await embedded([{ text: "Half of this reply.", fault: "hang" }]);
+    const onEvent = ({ type }) => type === "text" && controller.abort();
+    expect(await vera.agent(role()).run("Go.", { signal: controller.signal, onEvent })).toMatchObject({
+      outcome: "aborted",
+      text: expect.stringMatching(/^H/),
+    });
+  });
+
   test("has no output where no schema was given", async () => {
     const { vera } = await embedded(["Plain."]);
     expect(await vera.agent(role()).run("Go.")).not.toHaveProperty("output");
@@ -490,6 +523,12 @@ describe("a subagent", () => {
     );
     await vera.agent(role({ posture: "readonly" })).run("Go.");
     expect(readdirSync(workspace)).toEqual([".vera"]);
+  });
+
+  test("is denied the tools that its parent is", async () => {
+    const { vera, requests } = await embedded({ helper: [delegate("scout"), "ok"], scout: ["ok"] }, { files });
+    await vera.agent(role({ disallowedTools: ["write", "edit", "bash"] })).run("Go.");
+    expect(toolNames(requests[1])).toEqual(["read", "list", "grep", "subagent"]);
   });
 
   test("cannot outspend the run's budget, with others beside it", async () => {

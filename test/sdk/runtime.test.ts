@@ -308,13 +308,16 @@ describe("a run's record", () => {
     await expect(world().run({ check: ["true"] })).rejects.toThrow(/no option "check"/);
   });
 
-  test("is not harmed by a listener that throws", async () => {
-    const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
-    const w = world({}, { onEvent: () => JSON.parse("{") });
-    expect((await w.run()).status).toBe("completed");
-    expect(warn).toHaveBeenCalledOnce();
-    warn.mockRestore();
-  });
+  test.each([() => JSON.parse("{"), async () => JSON.parse("{")])(
+    "is not harmed by a listener that throws (%#)",
+    async (onEvent) => {
+      const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+      const w = world({}, { onEvent });
+      expect((await w.run()).status).toBe("completed");
+      expect(warn).toHaveBeenCalledOnce();
+      warn.mockRestore();
+    },
+  );
 
   test.each([
     ["an empty goal", " ", {}],

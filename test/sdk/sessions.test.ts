@@ -73,6 +73,33 @@ test("shared material and skills are said once, and twice the turns take twice t
   expect((sizes[2] - sizes[0]) / (sizes[1] - sizes[0])).toBeCloseTo(2, 1);
 });
 
+test("with shared material, the latest instructions are always those of the agent that speaks", async () => {
+  const { vera, requests } = await embedded(() => "ok");
+  for (const instructions of ["BE-A", "BE-B", "BE-A"])
+    await vera.agent(role({ instructions })).run("Go.", { session: "s", shared: "Material" });
+  expect(
+    texts(requests[2])
+      .join()
+      .match(/BE-\w|Material/g),
+  ).toEqual(["Material", "BE-A", "BE-B", "BE-A"]);
+});
+
+test("a turn that waits in line can be aborted, and those behind it keep their place", async () => {
+  const [entered, release] = [Promise.withResolvers(), Promise.withResolvers()];
+  const hold = () => {
+    entered.resolve();
+    return release.promise;
+  };
+  const { vera } = await embedded([hold, ({ turn }) => `Turn ${turn}`]);
+  const run = (options) => vera.agent(role()).run("Go.", { session: "s", ...options });
+  const first = run();
+  await entered.promise;
+  expect((await run({ signal: AbortSignal.timeout(10) })).outcome).toBe("aborted");
+  const third = run();
+  release.resolve("ok");
+  expect([(await first).text, (await third).text]).toEqual(["ok", "Turn 1"]);
+});
+
 test("a session from another home needs trust", async () => {
   const { vera, again, workspace } = await embedded(() => "ok");
   const { runId } = await vera.agent(role()).run("One.", { session: "s" });

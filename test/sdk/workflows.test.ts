@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
@@ -9,6 +9,7 @@ import { builtCommand, launch } from "../support/cli.ts";
 import { untilAborted } from "../support/clock.ts";
 import { agentFile, embedded, role } from "../support/embedded.ts";
 import { bash, call, write } from "../support/goal.ts";
+import { scratch } from "../support/scratch.ts";
 
 async function bound(run, script = {}, options = {}) {
   const e = await embedded(script, options);
@@ -121,8 +122,11 @@ test("resuming a failed run tries the step that ended it again, and a sibling wa
   });
   const { runId, status, message } = await w.job.run();
   expect([status, message, ran]).toEqual(["failed", "The release failed.", ["upload", "report", "slow"]]);
-  expect((await w.job.resume(runId)).status).toBe("failed");
-  expect((await w.job.resume(runId)).output).toEqual(["uploaded", "slept"]);
+  expect((await w.job.resume(runId)).waits).toMatchObject([{ summary: 'try "upload" again', detail: "report" }]);
+  expect(ran).toHaveLength(3);
+  const approving = { onApproval: () => true };
+  expect((await w.job.resume(runId, approving)).status).toBe("failed");
+  expect((await w.job.resume(runId, approving)).output).toEqual(["uploaded", "slept"]);
   expect(ran.slice(3)).toEqual(["upload", "upload"]);
 });
 
@@ -143,6 +147,75 @@ test.each([
     await w.answer(run, approved);
   }
   expect([(await w.job.resume(run.runId)).status, send.mock.calls.length]).toEqual([status, tries]);
+});
+
+test("a retry takes a corrected command, and a finally block that now has other news runs again", async () => {
+  let command = "exit 1";
+  const w = await bound(
+    async (flow) => {
+      const passed = await flow.check("deploy", command).catch((error) => error);
+      const report = await flow.agent("report", role(), passed instanceof Error ? "It failed." : "It worked.");
+      if (passed instanceof Error) throw passed;
+      await flow.approval("close", "Close the ticket?");
+      return report;
+    },
+    ({ lastText }) => lastText,
+  );
+  const run = await w.job.run();
+  command = "true";
+  for (const summary of ['try "deploy" again', "Close the ticket?"]) {
+    expect((await w.job.resume(run.runId)).waits).toMatchObject([{ summary }]);
+    await w.answer(run, true);
+  }
+  expect([(await w.job.resume(run.runId)).output, w.requests.length]).toEqual(["It worked.", 2]);
+});
+
+test.each([
+  ["Promise.any", (step) => Promise.any([step])],
+  ["an error with no cause", (step) => step.catch(({ message }) => Promise.reject(new Error(message)))],
+])("a step that failed the run through %s is tried again", async (_how, wrap) => {
+  const send = vi.fn().mockRejectedValueOnce(new Error("Down.")).mockResolvedValue("sent");
+  const w = await bound((flow) => wrap(flow.step("send", send)));
+  expect((await w.job.resume((await w.job.run()).runId)).output).toBe("sent");
+});
+
+test.each([
+  ["renames", "charge"],
+  ["drops", undefined],
+])("code that %s a finished step is refused, after a failure too", async (_what, renamed) => {
+  const pay = vi.fn();
+  let name = "pay";
+  const w = await bound(async (flow) => name && [await flow.step(name, pay), await flow.check("fails", "false")]);
+  const { runId } = await w.job.run();
+  name = renamed;
+  await expect(w.job.resume(runId)).rejects.toMatchObject({ code: "journal_mismatch" });
+  expect(pay).toHaveBeenCalledOnce();
+});
+
+test("a dollar limit is not dodged by a model with no price", async () => {
+  const w = await bound(
+    (flow) => flow.agent("a", role(), "Go."),
+    () => "ok",
+  );
+  await expect(w.job.run(undefined, { budget: { usd: 1 } })).rejects.toMatchObject({ code: "unknown_price" });
+  expect(w.requests).toEqual([]);
+});
+
+test("a provider's key is kept out of questions and hooks' reasons", async () => {
+  const key = "sk-never-stored-0123456789";
+  const w = await bound(
+    async (flow) => {
+      await flow.agent("a", role(), "Go.", { prepareTurn: () => ({ power: "block", reason: key }) }).catch(() => {});
+      await flow.approval("b", key, { detail: key });
+    },
+    {},
+    { env: { HOME: scratch(), OPENAI_API_KEY: key } },
+  );
+  const { runId, status } = await w.job.run();
+  expect([
+    status,
+    readFileSync(join(w.workspace, ".chimera/runs", runId, "journal.jsonl"), "utf8").includes(key),
+  ]).toEqual(["waiting", false]);
 });
 
 test("scopes nest names, whichever flow object is used inside them", async () => {
@@ -171,6 +244,11 @@ test.each([
     /Two steps are named "a"/,
   ],
   ["calls a step inside a step", (flow) => flow.step("a", () => flow.step("b", () => 1)), /inside the step "a"/],
+  [
+    "calls a step inside a hook",
+    (flow) => flow.agent("a", role(), "Go.", { prepareTurn: () => flow.approval("b", "?") }),
+    /inside the step "a"/,
+  ],
   ["names no agent of the catalog", (flow) => flow.agent("a", "nobody", "Go."), /no agent named/],
   ["goes above the ceiling", (flow) => flow.agent("a", role({ posture: "auto" }), "Go."), /at most readonly/],
   ["misspells an option", (flow) => flow.check("a", "true", { repeatible: true }), /no option "repeatible"/],
@@ -206,7 +284,7 @@ test("one budget binds all its agents, and a wider runtime does not widen the ru
   expect(output).toEqual(Array(2).fill(expect.stringMatching(/^Refused/)));
 });
 
-test("a subagent's question parks the run, which goes on inside that subagent", async () => {
+test("a subagent's question parks the run, which goes on inside that subagent though its file is gone", async () => {
   const script = {
     helper: byTurn([call("subagent", { agent: "cleaner", prompt: "Clean." }), "ok"]),
     cleaner: byTurn([bash("rm -rf x; echo ran >> log"), "Clean."]),
@@ -217,6 +295,7 @@ test("a subagent's question parks the run, which goes on inside that subagent", 
   });
   const run = await w.job.run();
   await w.answer(run, true);
+  rmSync(join(w.workspace, ".vera"), { recursive: true });
   expect([
     (await w.job.resume(run.runId)).output,
     readFileSync(join(w.workspace, "log"), "utf8"),

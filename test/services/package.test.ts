@@ -142,6 +142,8 @@ describe.skipIf(lacks("bwrap"))("the package", () => {
         result.output.lines[0]?.toUpperCase();
         const flow = defineWorkflow({ name: "w", run: (flow, input: { n: number }) => flow.step("s", () => input.n) });
         (await vera.workflow(flow).run({ n: 1 })).output?.toFixed();
+        // @ts-expect-error: a date comes back as its JSON
+        defineWorkflow({ name: "d", run: async (flow) => (await flow.step("s", () => new Date())).getTime() });
         // @ts-expect-error: the input is typed too
         await vera.workflow(flow).run({ n: "1" });
         import { runAgent } from "vera/core";
