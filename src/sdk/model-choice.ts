@@ -41,11 +41,13 @@ export async function chooseModel(
   const granted = await setup.pool
     .route(wish)
     .catch((error) => (error instanceof UsageError ? undefined : Promise.reject(error)));
-  if (granted) return { choice: { model: wish, effort }, substitutions: [] };
+  // A caller's own adapter takes any name, though it serves only one provider.
+  if (granted && (granted[0].name === wish || !wish.includes("/")))
+    return { choice: { model: wish, effort }, substitutions: [] };
   // A word in a file never moves the work to another provider than the one that the user chose.
   const [usual] = await setup.pool.route(byDefault);
   const claude = claudeAliases.get(wish) ?? (wish.startsWith("claude-") ? wish : undefined);
-  if (claude && usual.adapter.provider === "anthropic")
+  if (claude && usual.adapter.provider === "anthropic" && usual.adapter.defaultIsPreset)
     return { choice: { model: `anthropic/${claude}`, effort }, substitutions: [] };
   const reason = `The agent asks for "${wish}", which is not set up here.`;
   return {

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import * as z from "zod";
 import { defineAgent, defineTool, Vera } from "../../src/index.ts";
-import { byTurn } from "../../src/testing/index.ts";
+import { byTurn, ScriptedModel } from "../../src/testing/index.ts";
 import { untilAborted } from "../support/clock.ts";
 import { agentFile, embedded, role, served, toolNames } from "../support/embedded.ts";
 import { bash, call, write } from "../support/goal.ts";
@@ -334,6 +334,23 @@ describe("the model", () => {
     expect((await vera.agent(role({ model: "sonnet" })).run("Go.")).substitutions).toMatchObject([
       { from: "sonnet", to: "mock/main" },
     ]);
+  });
+
+  test("meets a file's wish for Claude only on Anthropic, and never overrules the caller's adapter", async () => {
+    const modelFor = async (model, options) => {
+      const vera = await Vera.create({
+        workspace: scratch(),
+        env: { HOME: scratch(), ANTHROPIC_API_KEY: "a-key-for-tests" },
+        ...options,
+      });
+      return (await vera.agent(role({ model })).describe()).model;
+    };
+    const adapter = new ScriptedModel([], { provider: "anthropic", defaultModel: "chosen" });
+    expect([
+      await modelFor("opus"),
+      await modelFor("opus", { adapter }),
+      await modelFor("openai/gpt-6-sol", { adapter }),
+    ]).toEqual(["claude-opus-5-5", "chosen", "chosen"]);
   });
 
   test("with an unknown pool name is an error, wherever it is named", async () => {
