@@ -5,12 +5,12 @@ import type { ModelLimits } from "./settings.ts";
 import type { Model, Price } from "./types.ts";
 
 /** Room for a large file and the reasoning before it. More would only enlarge each call's budget reservation. */
-const USUAL_OUTPUT_TOKENS = 32_000;
-const UNKNOWN_HOSTED = { contextTokens: 128_000, outputTokens: 16_000 };
+const usualOutputTokens = 32_000;
+const unknownHosted = { contextTokens: 128_000, outputTokens: 16_000 };
 /** Too high a guess costs one refused request, after which the history is compacted. */
-const UNKNOWN_OWN_SERVER = { contextTokens: 128_000, outputTokens: 8_000 };
+const unknownOwnServer = { contextTokens: 128_000, outputTokens: 8_000 };
 /** Ollama may cut a long prompt without a word. */
-const UNKNOWN_OLLAMA = { contextTokens: 32_000, outputTokens: 8_000 };
+const unknownOllama = { contextTokens: 32_000, outputTokens: 8_000 };
 
 async function tariffOf(id: string, provider: Partial<Preset> | undefined, price: Price | undefined): Promise<Tariff> {
   if (price) return givenTariff(price, familyOf(id)?.cacheRates ?? provider?.cacheRates);
@@ -28,12 +28,12 @@ export async function describeModel(
 ): Promise<Pick<Model, "contextTokens" | "maxOutputTokens" | "cost">> {
   const family = familyOf(id);
   const tariff = await tariffOf(id, provider, given.price);
-  const unlisted = provider?.dialect === "ollama" ? UNKNOWN_OLLAMA : UNKNOWN_OWN_SERVER;
-  const guess = provider?.pricedAs || tariff.contextTokens ? UNKNOWN_HOSTED : unlisted;
+  const unlisted = provider?.dialect === "ollama" ? unknownOllama : unknownOwnServer;
+  const guess = provider?.pricedAs || tariff.contextTokens ? unknownHosted : unlisted;
   const contextTokens =
     given.limits?.contextTokens ?? family?.contextTokens ?? tariff.contextTokens ?? guess.contextTokens;
   const ownOutput = family?.outputTokens ?? provider?.outputTokens ?? guess.outputTokens;
   const maxOutputTokens =
-    given.limits?.maxOutputTokens ?? Math.min(USUAL_OUTPUT_TOKENS, ownOutput, Math.ceil(contextTokens / 4));
+    given.limits?.maxOutputTokens ?? Math.min(usualOutputTokens, ownOutput, Math.ceil(contextTokens / 4));
   return { contextTokens, maxOutputTokens, cost: tariff.cost };
 }

@@ -26,7 +26,7 @@ const protocols = {
   "openai-chat": () => import("./openai-chat/protocol.ts"),
 };
 
-const CREDENTIAL_HEADER = /auth|key|token|secret/;
+const credentialHeader = /auth|key|token|secret/;
 
 function parseBaseUrl(provider: string, text: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;
@@ -61,7 +61,7 @@ export class HttpAdapter implements ModelAdapter {
     const baseUrl = options.baseUrl || (preset.baseUrlVariable && env[preset.baseUrlVariable]) || preset.baseUrl;
     const headers = headersFor(preset, options, env);
     const secrets = Object.entries(headers)
-      .filter(([name, value]) => CREDENTIAL_HEADER.test(name) && value)
+      .filter(([name, value]) => credentialHeader.test(name) && value)
       .map(([, value]) => value.replace(/^(Bearer|Basic) /, ""));
 
     this.provider = provider;

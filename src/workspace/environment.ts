@@ -1,10 +1,10 @@
 import { delimiter } from "node:path";
 
 /** A shorter "key" is a stand-in such as `ollama`, and masking it would garble ordinary text. */
-const SHORTEST_KEY = 8;
+const shortestKey = 8;
 
 export const maskable = (secrets: readonly string[]): string[] =>
-  secrets.filter((secret) => secret.length >= SHORTEST_KEY).sort((a, b) => b.length - a.length);
+  secrets.filter((secret) => secret.length >= shortestKey).sort((a, b) => b.length - a.length);
 
 export function redactor(secrets: readonly string[]): (text: string) => string {
   const keys = maskable(secrets);

@@ -29,13 +29,13 @@ export interface GitOptions {
 export class GitFailure extends StorageError {}
 
 /** The two ways in which a repository's config could make a plumbing command start a program. */
-const INERT = ["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"];
+const inert = ["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"];
 
 export function git(args: readonly string[], { cwd, root = cwd, env, input, onOutput }: GitOptions): Promise<string> {
   return new Promise((resolve, reject) => {
     const program = findProgram("git", process.env.PATH, [root]);
     if (!program) throw new StorageError("git_missing", "Snapshots need git, and it is not on PATH. Install git.");
-    const child = spawn(program, [...INERT, ...args], { cwd, env: { PATH: trustedPath(), LC_ALL: "C", ...env } });
+    const child = spawn(program, [...inert, ...args], { cwd, env: { PATH: trustedPath(), LC_ALL: "C", ...env } });
     let output = "";
     let complaint = "";
     child.stdout.setEncoding("latin1").on("data", onOutput ?? ((raw) => (output += raw)));

@@ -11,7 +11,7 @@ const guardedFolders: readonly string[] = [
 ];
 
 /** Linux gives up after as many. */
-const MAX_LINKS = 40;
+const maxLinks = 40;
 
 export const within = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
@@ -44,7 +44,7 @@ export function trace(path: string): { real: string; links: string[] } {
       real = next;
       continue;
     }
-    if (links.push(next) > MAX_LINKS) throw new UsageError("bad_path", `${path} leads into a loop of symbolic links.`);
+    if (links.push(next) > maxLinks) throw new UsageError("bad_path", `${path} leads into a loop of symbolic links.`);
     if (isAbsolute(target)) real = "/";
     pending.unshift(...target.split("/"));
   }

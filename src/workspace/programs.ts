@@ -2,13 +2,13 @@ import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import { existing, within } from "./paths.ts";
 
-const SYSTEM_PATH = ["/usr/bin", "/bin", "/usr/local/bin"];
+const systemPath = ["/usr/bin", "/bin", "/usr/local/bin"];
 
 /** The absolute entries of a PATH. The others lead into whatever folder a command runs in. */
 export const pathFolders = (path = ""): string[] => path.split(delimiter).filter(isAbsolute);
 
 /** The PATH for Vera's own scripts, which run outside the sandbox. The system's come first: no agent can write there. */
-export const trustedPath = (): string => [...SYSTEM_PATH, ...pathFolders(process.env.PATH)].join(delimiter);
+export const trustedPath = (): string => [...systemPath, ...pathFolders(process.env.PATH)].join(delimiter);
 
 /** Looks on `path`, except in the `writable` places, where a command could have planted the program. */
 export function findProgram(name: string, path = trustedPath(), writable: readonly string[] = []): string | undefined {

@@ -5,7 +5,7 @@ import type { Sandbox } from "./sandbox/sandbox.ts";
 import { supervise, sweepScratch } from "./supervise.ts";
 import type { Command, CommandResult, Shell, WorkspaceOptions } from "./types.ts";
 
-const OFF: Sandbox = { status: { kind: "off", detail: "The sandbox is off, so commands run directly." } };
+const off: Sandbox = { status: { kind: "off", detail: "The sandbox is off, so commands run directly." } };
 
 function validate({ line, env = {}, timeoutMs }: Command): void {
   const refuse = (message: string) => new UsageError("bad_command", message);
@@ -33,7 +33,7 @@ export function openShell(options: WorkspaceOptions): Shell {
 
   let probing: Promise<Sandbox> | undefined;
   const sandbox = async () => {
-    if (settings === "off") return OFF;
+    if (settings === "off") return off;
     probing ??= import("./sandbox/sandbox.ts").then(({ openSandbox }) =>
       openSandbox({ root, settings, env, secrets, guarded, backend }),
     );

@@ -28,13 +28,13 @@ export interface Job extends Chores {
   prepare(preparation: Preparation): Launch | Promise<Launch>;
 }
 
-const SCRATCH_PREFIX = "vera-command-";
-const ABANDONED_MS = 7 * 24 * 60 * 60 * 1000;
+const scratchPrefix = "vera-command-";
+const abandonedMs = 7 * 24 * 60 * 60 * 1000;
 /** How long output may trail the command's end. Only a process that escaped the watcher holds a pipe for longer. */
-const DRAIN_MS = 1000;
+const drainMs = 1000;
 /** A longer delay makes a timer fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const KILLED = 128 + constants.signals.SIGKILL;
+const longestTimerMs = 2 ** 31 - 1;
+const killed = 128 + constants.signals.SIGKILL;
 
 function start({ argv: [file, ...args], cwd, env, extraInput }: Launch, scratch: string, stdin?: string): ChildProcess {
   const opened: number[] = [];
@@ -67,10 +67,10 @@ function killGroup({ pid }: ChildProcess): void {
 /** Removes the scratch folders whose watcher died too, as in a power cut. */
 export async function sweepScratch(): Promise<void> {
   for (const name of await readdir(tmpdir())) {
-    if (!name.startsWith(SCRATCH_PREFIX)) continue;
+    if (!name.startsWith(scratchPrefix)) continue;
     const folder = join(tmpdir(), name);
     const stat = await lstat(folder).catch(() => undefined);
-    const abandoned = stat && stat.uid === process.getuid?.() && Date.now() - stat.mtimeMs > ABANDONED_MS;
+    const abandoned = stat && stat.uid === process.getuid?.() && Date.now() - stat.mtimeMs > abandonedMs;
     if (abandoned) await rm(folder, { recursive: true, force: true });
   }
 }
@@ -82,7 +82,7 @@ export async function supervise(
   secrets: readonly string[],
 ): Promise<CommandResult> {
   signal?.throwIfAborted();
-  const scratch = mkdtempSync(join(realpathSync(tmpdir()), SCRATCH_PREFIX));
+  const scratch = mkdtempSync(join(realpathSync(tmpdir()), scratchPrefix));
   const mark = `VERA_COMMAND_${randomBytes(8).toString("hex")}`;
   const watcher = await startWatcher(scratch, mark, job).catch((error) => {
     rmSync(scratch, { recursive: true, force: true });
@@ -112,7 +112,7 @@ export async function supervise(
     return code ?? 128 + constants.signals[ending];
   };
 
-  let exitCode = KILLED;
+  let exitCode = killed;
   signal?.addEventListener("abort", stop);
   try {
     const run = async (step: Launch) => {
@@ -123,14 +123,14 @@ export async function supervise(
       timedOut = true;
       stop();
     };
-    timer = setTimeout(expire, Math.min(timeoutMs, LONGEST_TIMER_MS));
+    timer = setTimeout(expire, Math.min(timeoutMs, longestTimerMs));
     exitCode = await execute(launch, stdin);
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", stop);
     watcher.stdin.end();
     await cleaned;
-    timer = setTimeout(() => killGroup(watcher), DRAIN_MS);
+    timer = setTimeout(() => killGroup(watcher), drainMs);
     await drained;
     clearTimeout(timer);
     signal?.throwIfAborted();

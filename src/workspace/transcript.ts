@@ -1,7 +1,7 @@
 import { maskable, redactor } from "./environment.ts";
 
 /** Characters kept from each end of a long output. */
-const KEPT = 15_000;
+const kept = 15_000;
 
 /** Collects a stream of any length in bounded memory, with provider keys masked. */
 export class Transcript {
@@ -18,7 +18,7 @@ export class Transcript {
   }
 
   add(text: string): void {
-    const size = KEPT + this.#margin;
+    const size = kept + this.#margin;
     const room = size - this.#head.length;
     this.#length += text.length;
     this.#head += text.slice(0, room);
@@ -29,7 +29,7 @@ export class Transcript {
     if (this.#length === this.#head.length + this.#tail.length) return this.#redact(this.#head + this.#tail);
     const head = this.#redact(this.#head);
     const tail = this.#redact(this.#tail).slice(this.#margin);
-    const gap = `\n[… ${this.#length - 2 * KEPT} characters left out …]\n`;
+    const gap = `\n[… ${this.#length - 2 * kept} characters left out …]\n`;
     return (head.slice(0, head.length - this.#margin) + gap + tail).toWellFormed();
   }
 }

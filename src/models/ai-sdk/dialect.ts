@@ -21,7 +21,7 @@ interface Dialect {
   needsMarks?: boolean;
 }
 
-const COMMON_EFFORTS: Effort[] = ["none", "low", "medium", "high"];
+const commonEfforts: Effort[] = ["none", "low", "medium", "high"];
 
 /** Bedrock also has a provider that speaks Anthropic's own protocol. */
 const speaksConverse = ({ provider }: AiSdkModel) =>
@@ -73,7 +73,7 @@ export function dialectFor(model: AiSdkModel, request: ModelRequest): Dialect {
   const isClaude = family?.maker === "anthropic";
   if (/(^|\.)anthropic(\.|$)/.test(model.provider) || (isClaude && speaksConverse(model)))
     return claude(model, request);
-  const effort = nearestEffort(request.effort, family?.efforts ?? COMMON_EFFORTS);
+  const effort = nearestEffort(request.effort, family?.efforts ?? commonEfforts);
   if (/^(openai|azure)\./.test(model.provider)) return openai(model, effort);
   return {
     // Before v4, the specification has no setting for effort.

@@ -25,7 +25,7 @@ const known: [RegExp, Host][] = [
 ];
 
 /** The price data matches names loosely, and would give `my-openai-proxy` OpenAI's prices. */
-const PRICED_BY_NAME = ["azure", "cerebras", "cohere", "fireworks", "groq", "mistral", "xai"];
+const pricedByName = ["azure", "cerebras", "cohere", "fireworks", "groq", "mistral", "xai"];
 
 /** Reads the `provider` of an AI SDK model, such as `anthropic.messages` or `google.vertex.chat`. */
 export function hostOf(provider: string): Host {
@@ -33,7 +33,7 @@ export function hostOf(provider: string): Host {
   return (
     known.find(([pattern]) => pattern.test(provider))?.[1] ?? {
       name,
-      ...(PRICED_BY_NAME.includes(name) && { pricedAs: name }),
+      ...(pricedByName.includes(name) && { pricedAs: name }),
       keyVariables: [`${name.toUpperCase().replace(/\W/g, "_")}_API_KEY`],
     }
   );

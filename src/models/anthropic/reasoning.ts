@@ -4,8 +4,8 @@ import { type Effort, efforts } from "../types.ts";
 import type { Settings } from "../wire/protocol.ts";
 
 /** For models that take a thinking budget in place of an effort. */
-const BUDGETS = { none: 0, low: 2048, medium: 8192, high: 16_384, xhigh: 24_576, max: 32_768 };
-const SMALLEST_BUDGET = 1024;
+const budgets = { none: 0, low: 2048, medium: 8192, high: 16_384, xhigh: 24_576, max: 32_768 };
+const smallestBudget = 1024;
 
 interface Reasoning {
   thinking?: ThinkingConfigParam;
@@ -18,9 +18,9 @@ interface Reasoning {
 export function reasoningFor(settings: Settings): Reasoning {
   const family = familyOf(settings.model);
   if (family?.efforts.length === 0) {
-    const budget = Math.min(BUDGETS[settings.effort ?? "none"], Math.floor(settings.maxOutputTokens * 0.75));
-    if (budget < SMALLEST_BUDGET) return { level: "none" };
-    const level = efforts.find((effort) => BUDGETS[effort] >= budget);
+    const budget = Math.min(budgets[settings.effort ?? "none"], Math.floor(settings.maxOutputTokens * 0.75));
+    if (budget < smallestBudget) return { level: "none" };
+    const level = efforts.find((effort) => budgets[effort] >= budget);
     return { thinking: { type: "enabled", budget_tokens: budget }, level };
   }
   const level = nearestEffort(settings.effort, family?.efforts ?? efforts);

@@ -8,7 +8,7 @@ import type { Layout, Settings } from "../wire/protocol.ts";
 import { contentOf } from "./native.ts";
 import { reasoningFor } from "./reasoning.ts";
 
-const CACHE_MARK = { cache_control: { type: "ephemeral" } } as const;
+const cacheMark = { cache_control: { type: "ephemeral" } } as const;
 
 function encode(message: Message): MessageParam[] {
   switch (message.role) {
@@ -39,7 +39,7 @@ export function layout(settings: Settings): Layout {
       description,
       input_schema: toolSchema(inputSchema),
       // Tools come before the system prompt in the cache, so the prompt's mark covers them where there is one.
-      ...(isBlank(system) && index === settings.tools.length - 1 && CACHE_MARK),
+      ...(isBlank(system) && index === settings.tools.length - 1 && cacheMark),
     }),
   );
   const fields: Omit<MessageCreateParamsStreaming, "messages"> = {
@@ -49,7 +49,7 @@ export function layout(settings: Settings): Layout {
     thinking,
     ...((effort || schema) && { output_config: { effort, format: schema && { type: "json_schema", schema } } }),
     ...(tools.length > 0 && { tools, tool_choice: settings.toolChoice && { type: settings.toolChoice } }),
-    ...(!isBlank(system) && { system: [{ type: "text", text: system, ...CACHE_MARK }] }),
+    ...(!isBlank(system) && { system: [{ type: "text", text: system, ...cacheMark }] }),
   };
-  return { fields, list: "messages", effort: level, lead: [], encode, breakpoints: { mark: CACHE_MARK, moving: true } };
+  return { fields, list: "messages", effort: level, lead: [], encode, breakpoints: { mark: cacheMark, moving: true } };
 }

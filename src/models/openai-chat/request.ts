@@ -14,7 +14,7 @@ import type { Native } from "./native.ts";
 
 type Fields = Omit<ChatCompletionCreateParamsStreaming, "messages">;
 
-const CACHE_MARK = { cache_control: { type: "ephemeral" } };
+const cacheMark = { cache_control: { type: "ephemeral" } };
 
 /** Plain strings are what every server takes, but only a block can carry a cache mark. */
 const contentOf = (text: string, dialect: ChatDialect, mark?: object) =>
@@ -78,9 +78,9 @@ export function layout(settings: Settings, endpoint: Endpoint): Layout {
     fields,
     list: "messages",
     effort,
-    lead: isBlank(system) ? [] : [{ role: "system", content: contentOf(system, dialect, CACHE_MARK) }],
+    lead: isBlank(system) ? [] : [{ role: "system", content: contentOf(system, dialect, cacheMark) }],
     encode: (message) => encode(message, dialect),
-    breakpoints: dialect.cacheMarks ? { mark: CACHE_MARK, moving: true } : undefined,
+    breakpoints: dialect.cacheMarks ? { mark: cacheMark, moving: true } : undefined,
     joinUserMessages: dialect.joinUserMessages,
     restore,
   };

@@ -8,8 +8,8 @@ import { isBlank, labelledText } from "../wire/portable.ts";
 import type { Layout, Settings } from "../wire/protocol.ts";
 import { itemsOf } from "./native.ts";
 
-const CACHE_MARK = { prompt_cache_breakpoint: { mode: "explicit" } } as const;
-const SMALLEST_OUTPUT_LIMIT = 16;
+const cacheMark = { prompt_cache_breakpoint: { mode: "explicit" } } as const;
+const smallestOutputLimit = 16;
 
 function encode(message: Message): ResponseInputItem[] {
   switch (message.role) {
@@ -44,7 +44,7 @@ export function layout(settings: Settings): Layout {
     model: settings.model,
     stream: true,
     store: false,
-    max_output_tokens: Math.max(settings.maxOutputTokens, SMALLEST_OUTPUT_LIMIT),
+    max_output_tokens: Math.max(settings.maxOutputTokens, smallestOutputLimit),
     ...(offered.length > 0 && { include: ["reasoning.encrypted_content"] }),
     ...(effort && { reasoning: { effort } }),
     ...(schema && { text: { format: { type: "json_schema", name: "reply", schema, strict: true } } }),
@@ -54,7 +54,7 @@ export function layout(settings: Settings): Layout {
   // `instructions` cannot carry a breakpoint, so where those exist the prompt is a message.
   const prompt: ResponseInputItem = {
     role: "developer",
-    content: [{ type: "input_text", text: system, ...CACHE_MARK }],
+    content: [{ type: "input_text", text: system, ...cacheMark }],
   };
   return {
     fields,
@@ -62,7 +62,7 @@ export function layout(settings: Settings): Layout {
     effort,
     lead: takesMarks && !isBlank(system) ? [prompt] : [],
     encode,
-    breakpoints: takesMarks ? { mark: CACHE_MARK, moving: false } : undefined,
+    breakpoints: takesMarks ? { mark: cacheMark, moving: false } : undefined,
     restore,
   };
 }

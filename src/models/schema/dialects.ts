@@ -8,7 +8,7 @@ export interface SchemaDialect {
   limits: Partial<Record<"properties" | "optionals" | "unions" | "enumValues" | "depth", number>>;
 }
 
-const FORMATS = new Set<unknown>([
+const formats = new Set<unknown>([
   "date-time",
   "time",
   "date",
@@ -19,9 +19,9 @@ const FORMATS = new Set<unknown>([
   "ipv6",
   "uuid",
 ]);
-const BOUNDS = new Set(["minimum", "maximum", "minItems", "maxItems"]);
+const bounds = new Set(["minimum", "maximum", "minItems", "maxItems"]);
 
-const isFormat = (keyword: string, value: unknown) => keyword === "format" && FORMATS.has(value);
+const isFormat = (keyword: string, value: unknown) => keyword === "format" && formats.has(value);
 
 export const anthropicSchemas: SchemaDialect = {
   takes: (keyword, value) => isFormat(keyword, value) || (keyword === "minItems" && (value === 0 || value === 1)),
@@ -30,7 +30,7 @@ export const anthropicSchemas: SchemaDialect = {
 };
 
 export const openaiSchemas: SchemaDialect = {
-  takes: (keyword, value) => isFormat(keyword, value) || BOUNDS.has(keyword),
+  takes: (keyword, value) => isFormat(keyword, value) || bounds.has(keyword),
   requiresAll: true,
   recursion: true,
   limits: { properties: 5000, enumValues: 1000, depth: 10 },
@@ -38,6 +38,6 @@ export const openaiSchemas: SchemaDialect = {
 
 /** For servers that compile the schema to a grammar. Patterns and string lengths are what their compilers choke on. */
 export const grammarSchemas: SchemaDialect = {
-  takes: (keyword) => BOUNDS.has(keyword),
+  takes: (keyword) => bounds.has(keyword),
   limits: { properties: 5000 },
 };

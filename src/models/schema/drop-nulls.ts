@@ -3,7 +3,7 @@ import { isRecord, parseJson } from "../wire/json.ts";
 import { admitsNull, branchesOf, literalsOf, propertiesOf, requiredOf, resolve, typesOf } from "./nodes.ts";
 
 /** Stands for a value that does not have the shape of its schema, and so belongs to another branch of a union. */
-const MISFIT = Symbol("misfit");
+const misfit = Symbol("misfit");
 
 function hasType(value: unknown, type: unknown): boolean {
   if (value === null) return type === "null";
@@ -21,27 +21,27 @@ function cleanObject(root: JsonSchema, node: JsonSchema, value: Record<string, u
   // Keys and tags are compared before anything nested, which keeps a recursive union from taking exponential time.
   const belongs = ([key, part]: [string, unknown]) =>
     Object.hasOwn(properties, key) && (literalsOf(properties[key])?.includes(part) ?? true);
-  if (!required.every((key) => Object.hasOwn(value, String(key))) || !entries.every(belongs)) return MISFIT;
+  if (!required.every((key) => Object.hasOwn(value, String(key))) || !entries.every(belongs)) return misfit;
   const cleaned = entries.map(([key, part]) => [key, clean(root, properties[key], part)]);
-  return cleaned.some(([, part]) => part === MISFIT) ? MISFIT : Object.fromEntries(cleaned);
+  return cleaned.some(([, part]) => part === misfit) ? misfit : Object.fromEntries(cleaned);
 }
 
 function clean(root: JsonSchema, node: unknown, value: unknown): unknown {
-  if (!isRecord(node)) return MISFIT;
+  if (!isRecord(node)) return misfit;
   if (typeof node.$ref === "string") return clean(root, resolve(root, node.$ref), value);
   const branches = branchesOf(node);
   if (branches) {
     for (const branch of branches) {
       const cleaned = clean(root, branch, value);
-      if (cleaned !== MISFIT) return cleaned;
+      if (cleaned !== misfit) return cleaned;
     }
-    return MISFIT;
+    return misfit;
   }
-  if (!(literalsOf(node)?.includes(value) ?? typesOf(node).some((type) => hasType(value, type)))) return MISFIT;
+  if (!(literalsOf(node)?.includes(value) ?? typesOf(node).some((type) => hasType(value, type)))) return misfit;
   if (isRecord(value)) return cleanObject(root, node, value);
   if (!Array.isArray(value)) return value;
   const items = value.map((item) => clean(root, node.items, item));
-  return items.includes(MISFIT) ? MISFIT : items;
+  return items.includes(misfit) ? misfit : items;
 }
 
 /**
@@ -51,7 +51,7 @@ function clean(root: JsonSchema, node: unknown, value: unknown): unknown {
 export function dropNulls(schema: JsonSchema, text: string): string {
   const value = parseJson(text);
   const cleaned = clean(schema, schema, value);
-  if (cleaned === MISFIT) return text;
+  if (cleaned === misfit) return text;
   const json = JSON.stringify(cleaned);
   return json === JSON.stringify(value) ? text : json;
 }

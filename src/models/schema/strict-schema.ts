@@ -4,13 +4,13 @@ import type { SchemaDialect } from "./dialects.ts";
 import { admitsNull, branchesOf, literalsOf, propertiesOf, requiredOf, resolve, typesOf } from "./nodes.ts";
 
 /** Keywords that narrow a value without changing its shape, or that a model should know of. */
-const CONSTRAINT =
+const constraint =
   /^((min|max)(imum|Length|Items)|exclusiveM(in|ax)imum|multipleOf|pattern|format|uniqueItems|default|examples)$/;
 /** Keywords that shape a value in a way that no strict dialect has. */
-const INEXPRESSIBLE =
+const inexpressible =
   /^(allOf|not|if|prefixItems|contains|patternProperties|propertyNames|(min|max)Properties|dependen\w+|unevaluated\w+|\$dynamicRef)$/;
 /** References are written out in place, which can multiply a small schema. */
-const NODE_LIMIT = 20_000;
+const nodeLimit = 20_000;
 
 class Inexpressible extends Error {}
 
@@ -57,13 +57,13 @@ class Conversion {
   }
 
   #node(node: unknown, depth: number): JsonSchema {
-    need(isRecord(node) && ++this.#nodes <= NODE_LIMIT && !Object.keys(node).some((key) => INEXPRESSIBLE.test(key)));
+    need(isRecord(node) && ++this.#nodes <= nodeLimit && !Object.keys(node).some((key) => inexpressible.test(key)));
     const schema = { ...this.#shape(node, depth) };
     if (schema.$ref) return schema;
     const notes = [node.description ?? schema.description ?? []].flat();
     for (const [keyword, value] of Object.entries(node)) {
       // Zod gives every integer these bounds, which tell a model nothing.
-      if (!CONSTRAINT.test(keyword) || Math.abs(Number(value)) === Number.MAX_SAFE_INTEGER) continue;
+      if (!constraint.test(keyword) || Math.abs(Number(value)) === Number.MAX_SAFE_INTEGER) continue;
       if (this.#dialect.takes(keyword, value)) schema[keyword] = value;
       else notes.push(`(${keyword}: ${JSON.stringify(value)})`);
     }

@@ -15,8 +15,8 @@ export interface Connection {
 }
 
 /** Node lets the process exit over idle sockets. `timeout` closes them before most servers would. */
-const KEEP_ALIVE = { keepAlive: true, maxFreeSockets: 1024, timeout: 50_000 };
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+const keptAlive = { keepAlive: true, maxFreeSockets: 1024, timeout: 50_000 };
+const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /** Shared by all adapters, by scheme and proxy. */
 const agents = new Map<string, Agent>();
@@ -27,7 +27,7 @@ async function proxyAgent(proxy: string): Promise<Agent> {
     throw new ModelError("invalid_request", message);
   }
   const { TunnelAgent } = await import("./tunnel-agent.ts");
-  return new TunnelAgent(proxy, KEEP_ALIVE);
+  return new TunnelAgent(proxy, keptAlive);
 }
 
 function checkHeaders(headers: Record<string, string>): void {
@@ -46,9 +46,9 @@ export async function connectTo(url: URL, headers: Record<string, string>): Prom
   const secure = url.protocol === "https:";
   const transport = secure ? process.getBuiltinModule("node:https") : http;
   // A proxy cannot reach a model server on this machine, and few people list one in NO_PROXY.
-  const proxy = !secure && LOOPBACK.test(url.hostname) ? "" : getProxyForUrl(url);
+  const proxy = !secure && loopback.test(url.hostname) ? "" : getProxyForUrl(url);
   const key = `${url.protocol}${proxy}`;
-  const agent = agents.get(key) ?? (proxy ? await proxyAgent(proxy) : new transport.Agent(KEEP_ALIVE));
+  const agent = agents.get(key) ?? (proxy ? await proxyAgent(proxy) : new transport.Agent(keptAlive));
   agents.set(key, agent);
   const options = { ...urlToHttpOptions(url), method: "POST", agent };
   return {

@@ -4,11 +4,11 @@ import { ModelError } from "../model-error.ts";
 import type { Connection } from "./connection.ts";
 import { connectionFailure, responseFailure } from "./failure.ts";
 
-const ERROR_BODY_LIMIT = 64 * 1024;
+const errorBodyLimit = 64 * 1024;
 /** A terminal event can repeat the whole reply and the tools. None comes near this. */
-const EVENT_LIMIT = 32 * 1024 * 1024;
+const eventLimit = 32 * 1024 * 1024;
 /** How long to wait, after the terminal event, for the end of the response that makes its socket reusable. */
-const LINGER_MS = 250;
+const lingerMs = 250;
 
 interface Exchange<Result> {
   body: readonly Buffer[];
@@ -50,7 +50,7 @@ export function postForEvents<Result>(connection: Connection, exchange: Exchange
 
     function readEvents(response: IncomingMessage) {
       const parser = createParser({
-        maxBufferSize: EVENT_LIMIT,
+        maxBufferSize: eventLimit,
         onEvent({ data }) {
           if (data && !settled) result ??= exchange.read(data);
         },
@@ -68,7 +68,7 @@ export function postForEvents<Result>(connection: Connection, exchange: Exchange
         }
         if (result === undefined || settled) return;
         clearTimeout(timer);
-        timer = setTimeout(stop, LINGER_MS);
+        timer = setTimeout(stop, lingerMs);
       });
       response.on("close", () => {
         settle(() => new ModelError("transient", "The stream ended before the reply was complete."));
@@ -80,7 +80,7 @@ export function postForEvents<Result>(connection: Connection, exchange: Exchange
       const failure = () => responseFailure(response.statusCode ?? 0, response.headers, text);
       response.on("data", (chunk: string) => {
         text += chunk;
-        if (text.length > ERROR_BODY_LIMIT) stop(failure());
+        if (text.length > errorBodyLimit) stop(failure());
       });
       response.on("close", () => settle(failure));
     }

@@ -6,13 +6,13 @@ import type { Endpoint } from "./endpoint.ts";
 import { isRecord, parseJson } from "./json.ts";
 
 /** Providers share statuses between faults that need different answers, and tell them apart only by these words. */
-const QUOTA =
+const quotaSigns =
   /insufficient_quota|credit_balance_exhausted|spend_limit_(exceeded|reached)|organization_usage_limit_exceeded|credit balance is too low|billing_error|Insufficient Balance|PerDay|\bdaily quota/;
-const OVERFLOW =
+const overflow =
   /prompt (is )?too long|input is too long|request_too_large|context_length_exceeded|exceeds the context window|maximum context length|input token count.{0,80}exceeds the maximum|exceed_context_size_error/i;
-const OVERLOAD = /overloaded/i;
-const BAD_KEY = /API_KEY_INVALID|API key not valid/;
-const LLAMA_WITHOUT_TOOLS = /--jinja/;
+const overload = /overloaded/i;
+const badKey = /API_KEY_INVALID|API key not valid/;
+const llamaWithoutTools = /--jinja/;
 
 /** An error inside a stream has no status of its own. These are the ones that its type or code stands for. */
 const statusByName = new Map<unknown, number>([
@@ -29,12 +29,12 @@ const statusByName = new Map<unknown, number>([
 ]);
 
 function kindOf(status: number, text: string, retryAfterMs: number | undefined): ModelErrorKind {
-  if (QUOTA.test(text)) return "quota";
+  if (quotaSigns.test(text)) return "quota";
   if (status === 402) return retryAfterMs === undefined ? "quota" : "unavailable";
   if (status === 429 || status === 503 || status === 529) return "unavailable";
-  if (status === 413 || OVERFLOW.test(text)) return "overflow";
-  if (status === 401 || status === 403 || BAD_KEY.test(text)) return "auth";
-  if (LLAMA_WITHOUT_TOOLS.test(text)) return "invalid_request";
+  if (status === 413 || overflow.test(text)) return "overflow";
+  if (status === 401 || status === 403 || badKey.test(text)) return "auth";
+  if (llamaWithoutTools.test(text)) return "invalid_request";
   return status >= 500 || status === 408 || status === 409 ? "transient" : "invalid_request";
 }
 
@@ -77,7 +77,7 @@ export function streamFailure(payload: unknown, otherwise = 500): ModelError {
   const error = errorIn(payload);
   const text = JSON.stringify(error);
   const numeric = Number(error.code) >= 400 && Number(error.code) < 600 ? Number(error.code) : undefined;
-  const named = OVERLOAD.test(text) ? 503 : (statusByName.get(error.code) ?? statusByName.get(error.type));
+  const named = overload.test(text) ? 503 : (statusByName.get(error.code) ?? statusByName.get(error.type));
   const status = numeric ?? named ?? otherwise;
   const retryAfterMs = retryAfter({}, text);
   return new ModelError(kindOf(status, text, retryAfterMs), wording(error, text), { retryAfterMs });
@@ -117,9 +117,9 @@ export function connectionFailure(error: NodeJS.ErrnoException, origin: string):
   });
 }
 
-const MESSAGE_LIMIT = 800;
+const messageLimit = 800;
 /** Anything shorter is a placeholder for a server that checks no key, and hiding it would garble the message. */
-const SHORTEST_SECRET = 4;
+const shortestSecret = 4;
 
 /** The failure as callers see it: on one line, with the model's name, and with no key that the server echoed. */
 export function presentable(
@@ -129,9 +129,9 @@ export function presentable(
   usage: Usage | undefined,
 ): ModelError {
   const { kind, status, retryAfterMs, cause } = error;
-  const secrets = endpoint.secrets.filter((secret) => secret.length >= SHORTEST_SECRET);
+  const secrets = endpoint.secrets.filter((secret) => secret.length >= shortestSecret);
   const text = secrets.reduce((text, secret) => text.replaceAll(secret, "[redacted]"), error.message);
   const advice = kind === "auth" && status !== 407 ? ` Check ${endpoint.keySource}.` : "";
-  const message = `${endpoint.provider}/${model}: ${oneLine(text, MESSAGE_LIMIT)}${advice}`;
+  const message = `${endpoint.provider}/${model}: ${oneLine(text, messageLimit)}${advice}`;
   return new ModelError(kind, message, { status, retryAfterMs, usage, ...(cause !== undefined && { cause }) });
 }

@@ -11,7 +11,7 @@ interface Head {
   bytes: Buffer;
 }
 
-const END = Buffer.from("]}");
+const end = Buffer.from("]}");
 
 const sameSettings = (a: Settings, b: Settings) =>
   a.model === b.model &&
@@ -32,7 +32,7 @@ export function bodyWriter(protocol: Protocol, endpoint: Endpoint) {
     const settings = { ...request, tools: [...request.tools] };
     const layout = protocol.layout(settings, endpoint);
     const json = toJson({ ...layout.fields, [layout.list]: layout.lead });
-    return { settings, layout, bytes: Buffer.from(json.slice(0, -END.length)) };
+    return { settings, layout, bytes: Buffer.from(json.slice(0, -end.length)) };
   }
 
   function takeEarlier(messages: readonly Message[]) {
@@ -53,6 +53,6 @@ export function bodyWriter(protocol: Protocol, endpoint: Endpoint) {
     transcript.extend(messages, layout);
     const last = messages.at(-1);
     if (last) conversations.set(last, { head, transcript });
-    return { body: [head.bytes, ...transcript.pieces(layout), END], layout };
+    return { body: [head.bytes, ...transcript.pieces(layout), end], layout };
   };
 }

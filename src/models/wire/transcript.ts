@@ -4,7 +4,7 @@ import { PortableHistory } from "./portable.ts";
 import type { Layout } from "./protocol.ts";
 
 /** What follows the last field of an entry's last block. */
-const BLOCK_END = "}]}".length;
+const blockEnd = "}]}".length;
 
 /**
  * One conversation in wire form. Each message is encoded once, into a buffer that only grows, and a request is a few
@@ -53,7 +53,7 @@ export class Transcript {
       if (entries.length === 0) continue;
       writeWaiting();
       this.#write(entries, message.role);
-      if (message.role === "user" && message.shared) this.#shared.push(this.#length - BLOCK_END);
+      if (message.role === "user" && message.shared) this.#shared.push(this.#length - blockEnd);
     }
     writeWaiting();
   }
@@ -95,6 +95,6 @@ export class Transcript {
     this.#length += this.#bytes.write(text, this.#length);
     this.#endsWithUser = role === "user";
     if (role === "assistant") this.#previousTail = this.#tail;
-    else this.#tail = this.#length - BLOCK_END;
+    else this.#tail = this.#length - blockEnd;
   }
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { INTERNAL_ERROR, isJSONRPCRequest, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 
-const FAREWELL_MS = 1000;
+const farewellMs = 1000;
 
 type Send = StreamableHTTPClientTransport["send"];
 
@@ -17,7 +17,7 @@ export class HttpTransport extends StreamableHTTPClientTransport {
 
   /** Lets the server free its session. One that does not answer is not waited for. */
   override async close(): Promise<void> {
-    await Promise.race([this.terminateSession().catch(() => {}), sleep(FAREWELL_MS, undefined, { ref: false })]);
+    await Promise.race([this.terminateSession().catch(() => {}), sleep(farewellMs, undefined, { ref: false })]);
     await super.close();
   }
 }

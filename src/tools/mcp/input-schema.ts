@@ -3,10 +3,10 @@ import { toolSchema } from "../../models/schema/tool-schema.ts";
 import type { JsonSchema } from "../../models/types.ts";
 import { isRecord } from "../../models/wire/json.ts";
 
-const HOLDS_SCHEMAS = /^(items|prefixItems|additionalProperties|contains|not|if|then|else|(any|one|all)Of)$/;
-const NAMES_SCHEMAS = /^(properties|patternProperties|\$defs|definitions)$/;
+const holdsSchemas = /^(items|prefixItems|additionalProperties|contains|not|if|then|else|(any|one|all)Of)$/;
+const namesSchemas = /^(properties|patternProperties|\$defs|definitions)$/;
 /** Anthropic refuses a request in which any tool has an argument with another kind of name. */
-const ARGUMENT_NAME = /^[\w.-]{1,64}$/;
+const argumentName = /^[\w.-]{1,64}$/;
 
 const mapValues = (record: JsonSchema, change: (value: unknown, key: string) => unknown) =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
@@ -16,8 +16,8 @@ function modern(node: unknown): unknown {
   if (Array.isArray(node)) return node.map(modern);
   if (!isRecord(node)) return node;
   const schema = mapValues(node, (value, key) => {
-    if (NAMES_SCHEMAS.test(key) && isRecord(value)) return mapValues(value, modern);
-    return HOLDS_SCHEMAS.test(key) ? modern(value) : value;
+    if (namesSchemas.test(key) && isRecord(value)) return mapValues(value, modern);
+    return holdsSchemas.test(key) ? modern(value) : value;
   });
   if (Array.isArray(schema.items)) Object.assign(schema, { prefixItems: schema.items, items: {} });
   if (typesOf(schema).includes("array")) schema.items ??= {};
@@ -36,14 +36,14 @@ function modern(node: unknown): unknown {
 export function portableSchema(given: JsonSchema): JsonSchema {
   const { not, enum: literals, ...schema }: JsonSchema = toolSchema(modern(given) as JsonSchema);
   const properties = Object.entries(propertiesOf(schema));
-  const odd = properties.filter(([name]) => !ARGUMENT_NAME.test(name));
+  const odd = properties.filter(([name]) => !argumentName.test(name));
   if (!not && !literals && odd.length === 0) return schema;
   const required = requiredOf(schema);
   const rule = JSON.stringify({ not, enum: literals, properties: Object.fromEntries(odd), required });
   return {
     ...schema,
-    properties: Object.fromEntries(properties.filter(([name]) => ARGUMENT_NAME.test(name))),
-    required: required.filter((name) => ARGUMENT_NAME.test(String(name))),
+    properties: Object.fromEntries(properties.filter(([name]) => argumentName.test(name))),
+    required: required.filter((name) => argumentName.test(String(name))),
     ...(odd.length > 0 && { additionalProperties: true }),
     description: `${schema.description ?? ""} The input must also match this JSON Schema: ${rule}`.trimStart(),
   };

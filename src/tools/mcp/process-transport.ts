@@ -10,9 +10,9 @@ import { Transcript } from "../../workspace/transcript.ts";
 import { startWatcher } from "../../workspace/watcher.ts";
 
 /** How long a server has to leave after the end of its input, and again after SIGTERM. */
-const GRACE_MS = 500;
-const MESSAGE_LIMIT_MB = 32;
-const STDERR_SHOWN = 2000;
+const graceMs = 500;
+const messageLimitMb = 32;
+const stderrShown = 2000;
 
 interface Launch {
   command: string;
@@ -24,7 +24,7 @@ interface Launch {
 }
 
 const settlesInGrace = (work: Promise<unknown>) =>
-  Promise.race([work.then(() => true), sleep(GRACE_MS, false, { ref: false })]);
+  Promise.race([work.then(() => true), sleep(graceMs, false, { ref: false })]);
 
 /**
  * MCP over a child's standard input and output. The library's own transport ends only its direct child, and only while
@@ -38,7 +38,7 @@ export class ProcessTransport implements Transport {
   ending: string | undefined;
   readonly #launch: Launch;
   readonly #stderr: Transcript;
-  readonly #buffer = new ReadBuffer({ maxBufferSize: MESSAGE_LIMIT_MB * 2 ** 20 });
+  readonly #buffer = new ReadBuffer({ maxBufferSize: messageLimitMb * 2 ** 20 });
   #running: Promise<{ child: ChildProcessWithoutNullStreams; kill(): void; gone: Promise<void> }> | undefined;
 
   constructor(launch: Launch) {
@@ -47,7 +47,7 @@ export class ProcessTransport implements Transport {
   }
 
   stderrTail(): string {
-    return this.#stderr.text().trim().slice(-STDERR_SHOWN).toWellFormed();
+    return this.#stderr.text().trim().slice(-stderrShown).toWellFormed();
   }
 
   async start(): Promise<void> {
@@ -111,7 +111,7 @@ export class ProcessTransport implements Transport {
     try {
       this.#buffer.append(chunk);
     } catch {
-      this.ending ??= `it sent a message of more than ${MESSAGE_LIMIT_MB} MB`;
+      this.ending ??= `it sent a message of more than ${messageLimitMb} MB`;
       void this.close();
     }
     for (;;) {

@@ -9,8 +9,8 @@ import { resultText } from "./result-text.ts";
 import type { Server } from "./server.ts";
 import { portableName } from "./tool-names.ts";
 
-const RESULT_LIMIT = 30_000;
-const DESCRIPTION_LIMIT = 8000;
+const resultLimit = 30_000;
+const descriptionLimit = 8000;
 
 /** Models often send null for an argument that they mean to leave out. */
 function argumentsFor(schema: JsonSchema, input: unknown): Record<string, unknown> {
@@ -27,7 +27,7 @@ function serverTool(server: Server, listed: ListedTool, name: string): Tool {
   const kind = access === "read" || readTools?.includes(listed.name) ? "read" : "external";
   return {
     name,
-    description: clip(server.redact(listed.description || listed.title || listed.name), DESCRIPTION_LIMIT),
+    description: clip(server.redact(listed.description || listed.title || listed.name), descriptionLimit),
     inputSchema: portableSchema(listed.inputSchema),
     access: kind,
     open(raw) {
@@ -40,7 +40,7 @@ function serverTool(server: Server, listed: ListedTool, name: string): Tool {
           async run({ signal }) {
             const result = await server.call(listed.name, input, signal);
             // Redacts before cutting, since half a key would no longer be recognised.
-            return { text: clip(server.redact(resultText(result)), RESULT_LIMIT), isError: result.isError === true };
+            return { text: clip(server.redact(resultText(result)), resultLimit), isError: result.isError === true };
           },
         }),
       };

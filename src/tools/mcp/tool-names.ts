@@ -1,7 +1,7 @@
 import { sha256 } from "../../base/text.ts";
 
-const NAME_LIMIT = 64;
-const HASH_LENGTH = 8;
+const nameLimit = 64;
+const hashLength = 8;
 
 /**
  * The name by which models and rules know one of a server's tools. Where it would be too long, or would become the
@@ -11,6 +11,6 @@ export function portableName(server: string, tool: string, all: readonly string[
   const plain = (name: string) => `mcp__${server}__${name.replace(/[^\w-]/g, "_")}`;
   const name = plain(tool);
   const clashes = /[^\w-]/.test(tool) && all.some((other) => other !== tool && plain(other) === name);
-  if (name.length <= NAME_LIMIT && !clashes) return name;
-  return `${name.slice(0, NAME_LIMIT - HASH_LENGTH - 1)}_${sha256(tool).slice(0, HASH_LENGTH)}`;
+  if (name.length <= nameLimit && !clashes) return name;
+  return `${name.slice(0, nameLimit - hashLength - 1)}_${sha256(tool).slice(0, hashLength)}`;
 }

@@ -1,13 +1,13 @@
 import { UsageError } from "../../base/errors.ts";
 import { userEnvironment, withoutKeys } from "../../workspace/environment.ts";
 
-const INHERITED = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TMPDIR", "USER"];
-const CREDENTIAL_NAME = /auth|cookie|credential|key|pass|secret|token/i;
+const inherited = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TMPDIR", "USER"];
+const credentialName = /auth|cookie|credential|key|pass|secret|token/i;
 
 /** What a server's process gets without asking: enough to find its programs and its files. */
 export function inheritedEnvironment(env: NodeJS.ProcessEnv, secrets: readonly string[]): Record<string, string> {
   const all = Object.entries(withoutKeys(userEnvironment(env), secrets));
-  return Object.fromEntries(all.filter(([name]) => INHERITED.includes(name)));
+  return Object.fromEntries(all.filter(([name]) => inherited.includes(name)));
 }
 
 export interface Expansion {
@@ -28,11 +28,11 @@ export function expand(templates: Record<string, string>, env: NodeJS.ProcessEnv
         throw new UsageError("mcp_variable", `${where}.${key} uses ${variable}, which is not set. Set that variable.`);
       }
       expansion.taken.push(value.trim());
-      if (CREDENTIAL_NAME.test(`${key} ${variable}`)) expansion.credentials.push(value.trim());
+      if (credentialName.test(`${key} ${variable}`)) expansion.credentials.push(value.trim());
       return value;
     });
     expansion.values[key] = filled;
-    if (CREDENTIAL_NAME.test(key)) expansion.credentials.push(filled.replace(/^(Bearer|Basic) /, "").trim());
+    if (credentialName.test(key)) expansion.credentials.push(filled.replace(/^(Bearer|Basic) /, "").trim());
   }
   return expansion;
 }

@@ -26,13 +26,13 @@ export interface Backend {
 export const unavailable = (detail: string): Backend => ({ status: { kind: "unavailable", detail } });
 
 /** Read-only in any case, so a view shows the real ones. */
-export const UNCOPIED = [".git", ".chimera"];
+export const notCopied = [".git", ".chimera"];
 
 /** Copies a workspace for a view, with ignored files and file times, and returns the copy's path. */
 export async function copyWorkspace(root: string, { scratch, run }: Preparation): Promise<string> {
   const copy = join(scratch, "view");
   mkdirSync(copy);
-  const names = readdirSync(root).filter((name) => !UNCOPIED.includes(name) && !within(join(root, name), scratch));
+  const names = readdirSync(root).filter((name) => !notCopied.includes(name) && !within(join(root, name), scratch));
   const clone = process.platform === "linux" ? "--reflink=auto" : "";
   // A file that cannot be read, or has just gone, would be of no use to the command either.
   const script = `! xargs -0 sh -c 'cp -a ${clone} -- "$@" "$0" || [ $? = 1 ]' "$1" <&3 2>&1 |

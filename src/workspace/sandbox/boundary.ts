@@ -28,31 +28,31 @@ export interface Boundary {
   repository: Repository | undefined;
 }
 
-const SYSTEM = [
+const systemFolders = [
   ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/nix/store", "/gnu/store"],
   "/sys/devices/system/cpu",
 ];
 /** Tools look for these in the folders above the workspace, and would silently behave differently without them. */
-const INHERITED_FILES = [
+const inheritedFiles = [
   ...[".python-version", ".node-version", ".nvmrc", ".ruby-version", ".tool-versions"],
   ...["rust-toolchain", "rust-toolchain.toml", ".gitignore", ".gitattributes"],
 ];
-const PLAIN_VARIABLES = new RegExp(
+const plainVariables = new RegExp(
   "^(PATH|USER|LOGNAME|LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|CI|NO_COLOR|VIRTUAL_ENV|CONDA_PREFIX|GOROOT|GOPATH|NVM_DIR|" +
     "(CARGO|RUSTUP|JAVA|VOLTA)_HOME|RUSTUP_TOOLCHAIN|(PY|RB|NOD)ENV_(ROOT|VERSION)|ASDF_(DIR|DATA_DIR))$",
 );
-const PROXY_VARIABLES = /^(https?|all|no)_proxy$/i;
-const CERTIFICATE_VARIABLES = /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|CARGO_HTTP_CAINFO)$/;
+const proxyVariables = /^(https?|all|no)_proxy$/i;
+const certificateVariables = /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|CARGO_HTTP_CAINFO)$/;
 /** With these, package managers use their caches and fail at once, instead of retrying for a minute. */
-const OFFLINE = { CARGO_NET_OFFLINE: "true", npm_config_fetch_retries: "0", PIP_RETRIES: "0" };
+const offline = { CARGO_NET_OFFLINE: "true", npm_config_fetch_retries: "0", PIP_RETRIES: "0" };
 
 function clearedEnvironment(env: Record<string, string>, allowed: readonly string[], network: boolean) {
   const passes = ([name, value]: [string, string]) =>
     allowed.includes(name) ||
-    PLAIN_VARIABLES.test(name) ||
-    (network && (CERTIFICATE_VARIABLES.test(name) || (PROXY_VARIABLES.test(name) && !value.includes("@"))));
+    plainVariables.test(name) ||
+    (network && (certificateVariables.test(name) || (proxyVariables.test(name) && !value.includes("@"))));
   return {
-    ...(network ? {} : OFFLINE),
+    ...(network ? {} : offline),
     npm_config_update_notifier: "false",
     GIT_DISCOVERY_ACROSS_FILESYSTEM: "1",
     ...Object.fromEntries(Object.entries(env).filter(passes)),
@@ -68,8 +68,8 @@ export function boundaries(
   const home = tryTrace(givenHome).real;
   const places = [root, ...settings.write.map((path) => tryTrace(path).real)];
   const isWritable = (path: string) => places.some((place) => within(place, path));
-  const toolchains = findToolchains(env, { home, writable: places, system: SYSTEM });
-  const isSystem = (path: string) => SYSTEM.some((folder) => within(folder, path));
+  const toolchains = findToolchains(env, { home, writable: places, system: systemFolders });
+  const isSystem = (path: string) => systemFolders.some((folder) => within(folder, path));
   const machineSecrets = [
     ...privateEntries("/etc", 2),
     ...toolchains.folders.filter((path) => !isSystem(path)).flatMap(secretsDirectlyIn),
@@ -94,14 +94,14 @@ export function boundaries(
       });
 
     const variables = clearedEnvironment(env, settings.env, network);
-    const certificates = Object.entries(variables).filter(([name]) => CERTIFICATE_VARIABLES.test(name));
+    const certificates = Object.entries(variables).filter(([name]) => certificateVariables.test(name));
     const opened = reach(settings.read);
     const written = reach(settings.write).filter((path) => !guarded.some((folder) => within(folder, path)));
     const caches = [...reach(toolchains.caches).filter((path) => !isWritable(path)), ...(view ? written : [])];
     const readable = reach([
-      ...SYSTEM,
+      ...systemFolders,
       ...toolchains.folders,
-      ...ancestors(root).flatMap((folder) => INHERITED_FILES.map((name) => join(folder, name))),
+      ...ancestors(root).flatMap((folder) => inheritedFiles.map((name) => join(folder, name))),
       ...(repository ? [join(repository.top, ".git"), repository.commonDir] : []),
       ...(network ? ["/etc/resolv.conf", ...certificates.map(([, path]) => path)] : []),
       "/etc/localtime",

@@ -9,12 +9,12 @@ import type { Preparation } from "../supervise.ts";
 import { type Backend, type Confinement, copyWorkspace, unavailable } from "./backend.ts";
 import { gitSubstitutes } from "./repository.ts";
 
-const ISOLATION = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"];
-const DEVICES = ["--proc", "/proc", "--dev", "/dev"];
+const isolation = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"];
+const deviceArgs = ["--proc", "/proc", "--dev", "/dev"];
 /** Bubblewrap's own limit, less room for the command. */
-const MOST_ARGUMENTS = 8990;
+const mostArguments = 8990;
 /** A comment in most formats, so that a program which loads `.env` if it can goes on without it. */
-const MASK = "# Vera's sandbox masks this secret file. Listing it in sandbox.read shows it.\n";
+const maskText = "# Vera's sandbox masks this secret file. Listing it in sandbox.read shows it.\n";
 
 /** Arguments that put something at `path`. Later ones cover earlier ones. */
 interface Mount {
@@ -35,7 +35,7 @@ async function mounts(
 ): Promise<string[]> {
   const { root, view, repository } = plan;
   const mask = join(preparation.scratch, "mask");
-  writeFileSync(mask, MASK);
+  writeFileSync(mask, maskText);
   const workspace = async () => {
     if (!view) return writable(root);
     return (await canOverlay(root)) ? overlay(root) : mount("--bind", root, await copyWorkspace(root, preparation));
@@ -69,7 +69,7 @@ async function mounts(
 export async function openBubblewrap(bwrap: string | undefined, { overlays }: { overlays: boolean }): Promise<Backend> {
   if (!bwrap) return unavailable("bubblewrap is not installed. Install it, for example with `apt install bubblewrap`.");
   const trial = (...args: string[]) =>
-    promisify(execFile)(bwrap, [...ISOLATION, "--ro-bind", "/", "/", ...DEVICES, ...args, "/bin/sh", "-c", ":"], {
+    promisify(execFile)(bwrap, [...isolation, "--ro-bind", "/", "/", ...deviceArgs, ...args, "/bin/sh", "-c", ":"], {
       env: {},
       timeout: 10_000,
     });
@@ -96,14 +96,14 @@ export async function openBubblewrap(bwrap: string | undefined, { overlays }: { 
     status: { kind: "bubblewrap", detail: "Commands run in bubblewrap." },
     async launch(plan, preparation) {
       const args = [
-        ...ISOLATION,
+        ...isolation,
         ...(plan.network ? ["--share-net"] : []),
         ...(await mounts(plan, preparation, canOverlay)),
         ...["--chdir", plan.root],
         // Set this way, a variable such as LD_PRELOAD cannot act on bubblewrap itself.
         ...Object.entries(plan.env).flatMap((variable) => ["--setenv", ...variable]),
       ];
-      if (args.length > MOST_ARGUMENTS) {
+      if (args.length > mostArguments) {
         const count = plan.masked.length + plan.readOnly.length;
         throw new Error(`the workspace has ${count} secret files and repositories, too many to mask. Use a subfolder`);
       }

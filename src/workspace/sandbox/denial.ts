@@ -3,22 +3,22 @@ import { dirname, resolve } from "node:path";
 import { locate, within } from "../paths.ts";
 import type { Boundary } from "./boundary.ts";
 
-const NO_NETWORK = new RegExp(
+const noNetwork = new RegExp(
   "ENETUNREACH|EAI_AGAIN|getaddrinfo ENOTFOUND|Network is unreachable|Could(?: not|n't) resolve (?:host|proxy)|" +
     "Temporary failure (?:in name resolution|resolving)|nodename nor servname|UnknownHostException|" +
     "you're using offline mode|--offline was specified",
   "i",
 );
-const REFUSED = /ECONNREFUSED|Connection refused|Failed to connect/i;
-const READ_ONLY = /Read-only file system|EROFS/i;
-const FORBIDDEN = /Operation not permitted|EPERM|Permission denied|EACCES|resource busy|EBUSY/i;
-const NO_FILE = /No such file|ENOENT|Directory nonexistent/i;
-const MISSING = /not found|cannot find|does not exist|can't open|can't cd/i;
-const UNSET =
+const refusalSigns = /ECONNREFUSED|Connection refused|Failed to connect/i;
+const readOnly = /Read-only file system|EROFS/i;
+const forbidden = /Operation not permitted|EPERM|Permission denied|EACCES|resource busy|EBUSY/i;
+const noFile = /No such file|ENOENT|Directory nonexistent/i;
+const missingSigns = /not found|cannot find|does not exist|can't open|can't cd/i;
+const unsetSigns =
   /not (set|defined|found|present)|NotPresent|unset|missing|undefined|required|must be set|KeyError|unbound/i;
-const NETWORK_SETTING = "Setting `sandbox.network`, or `network: true` on this call, opens it.";
+const networkSetting = "Setting `sandbox.network`, or `network: true` on this call, opens it.";
 /** Enough for any real message, and it keeps the look-ups few. */
-const MOST_LINES = 50;
+const mostLines = 50;
 
 /** The words of a line that could be paths, the quoted ones first. */
 function pathsIn(line: string, root: string): string[] {
@@ -43,13 +43,13 @@ function hostPort(line: string): string | undefined {
 }
 
 function networkDenial(lines: string[]): string | undefined {
-  if (lines.some((line) => NO_NETWORK.test(line))) return `The sandbox has no network. ${NETWORK_SETTING}`;
+  if (lines.some((line) => noNetwork.test(line))) return `The sandbox has no network. ${networkSetting}`;
   const port = lines
-    .filter((line) => REFUSED.test(line))
-    .slice(0, MOST_LINES)
+    .filter((line) => refusalSigns.test(line))
+    .slice(0, mostLines)
     .map(hostPort)
     .find(Boolean);
-  return port && `The server on port ${port} is outside the sandbox, whose network is its own. ${NETWORK_SETTING}`;
+  return port && `The server on port ${port} is outside the sandbox, whose network is its own. ${networkSetting}`;
 }
 
 function secretDenial(paths: string[], { masked }: Boundary): string | undefined {
@@ -64,7 +64,7 @@ function fileDenial(line: string, boundary: Boundary): string | undefined {
   const under = (places: string[], path: string) => places.some((place) => within(place, path));
   const isHidden = (path: string) =>
     !under(shown, path) && ![...shown, home, "/tmp"].some((place) => within(path, place));
-  const refused = READ_ONLY.test(line) || FORBIDDEN.test(line);
+  const refused = readOnly.test(line) || forbidden.test(line);
 
   for (const path of pathsIn(line, root)) {
     const { real, shown: name, guarded } = locate(root, boundary.guarded, path);
@@ -72,14 +72,14 @@ function fileDenial(line: string, boundary: Boundary): string | undefined {
     if (secret) return secret;
     if (refused && guarded)
       return `${name} is read-only in the sandbox, like all of git's and Vera's own files. No setting opens it.`;
-    if (READ_ONLY.test(line) && !under(writable, real) && !/^\/(usr\/)?bin\/[^/]+$/.test(path)) {
+    if (readOnly.test(line) && !under(writable, real) && !/^\/(usr\/)?bin\/[^/]+$/.test(path)) {
       return `The sandbox does not let commands write ${real}. Add its folder to \`sandbox.write\`.`;
     }
     // A single name, such as `/home`, is more often part of a URL.
     if (!isHidden(real) || dirname(real) === "/") continue;
     if (existsSync(real))
       return `The sandbox hides ${real}. Add it to \`sandbox.read\`, or to \`sandbox.write\` to change it.`;
-    if (NO_FILE.test(line) && isHidden(dirname(real)) && existsSync(dirname(real))) {
+    if (noFile.test(line) && isHidden(dirname(real)) && existsSync(dirname(real))) {
       return `The sandbox hides ${dirname(real)}. Add it to \`sandbox.write\`, or to \`sandbox.read\` only to read it.`;
     }
   }
@@ -87,7 +87,7 @@ function fileDenial(line: string, boundary: Boundary): string | undefined {
 }
 
 function variableDenial(line: string, lines: string[], withheld: readonly string[]): string | undefined {
-  const complaints = new Set(lines.filter((text) => UNSET.test(text)).flatMap((text) => text.split(/\W+/)));
+  const complaints = new Set(lines.filter((text) => unsetSigns.test(text)).flatMap((text) => text.split(/\W+/)));
   const used = new Set([...line.matchAll(/\$\{?(\w+)/g)].map(([, name]) => name));
   // The shell sets these itself.
   const candidates = withheld.filter(
@@ -107,7 +107,9 @@ export function explainDenial(
   withheld: readonly string[],
 ): string | undefined {
   const lines = output.split("\n").map((text) => text.slice(0, 1000));
-  const aboutFiles = lines.filter((text) => [READ_ONLY, FORBIDDEN, NO_FILE, MISSING].some((sign) => sign.test(text)));
+  const aboutFiles = lines.filter((text) =>
+    [readOnly, forbidden, noFile, missingSigns].some((sign) => sign.test(text)),
+  );
   const file = (text: string) => {
     try {
       return fileDenial(text, boundary);
@@ -119,9 +121,9 @@ export function explainDenial(
   const unplaced = "The sandbox lets commands write only in the workspace. Add other folders to `sandbox.write`.";
   return (
     (boundary.network ? undefined : networkDenial(lines)) ??
-    aboutFiles.slice(-MOST_LINES).map(file).find(Boolean) ??
+    aboutFiles.slice(-mostLines).map(file).find(Boolean) ??
     secretDenial(pathsIn(line, boundary.root), boundary) ??
     variableDenial(line, lines, withheld) ??
-    (lines.some((text) => READ_ONLY.test(text)) ? unplaced : undefined)
+    (lines.some((text) => readOnly.test(text)) ? unplaced : undefined)
   );
 }

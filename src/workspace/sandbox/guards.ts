@@ -7,7 +7,7 @@ import type { Chores } from "../watcher.ts";
  * Only something that exists can be mounted read-only. So while commands run, an empty folder stands in for each
  * guarded path that is missing. The sticky bit tells it from a user's own empty folder.
  */
-const STICKY = 0o1000;
+const sticky = 0o1000;
 
 export interface Guards extends Chores {
   /** Returns the paths to make read-only, and the folders above them, which must not be renamed. */
@@ -16,12 +16,12 @@ export interface Guards extends Chores {
 
 function isPassable(path: string): boolean {
   const stat = lstatSync(path, { throwIfNoEntry: false });
-  return stat?.isDirectory() === true && !(stat.mode & STICKY && readdirSync(path).length === 0);
+  return stat?.isDirectory() === true && !(stat.mode & sticky && readdirSync(path).length === 0);
 }
 
 function standIn(path: string): void {
   try {
-    mkdirSync(path, STICKY | 0o755);
+    mkdirSync(path, sticky | 0o755);
   } catch {
     // It exists, or this user cannot create it, and then neither can the command.
   }

@@ -6,11 +6,11 @@ import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import { codeOf, messageOf } from "../../base/errors.ts";
 import { existing, within } from "../paths.ts";
 import { quote, trustedPath } from "../programs.ts";
-import { type Backend, type Confinement, copyWorkspace, UNCOPIED, unavailable } from "./backend.ts";
+import { type Backend, type Confinement, copyWorkspace, notCopied, unavailable } from "./backend.ts";
 
-const PACKAGE = "@anthropic-ai/sandbox-runtime";
+const packageName = "@anthropic-ai/sandbox-runtime";
 /** This back end starts from a readable machine, so the places where people keep files are closed one by one. */
-const CLOSED = ["/Users", "/Volumes", "/home", "/root", "/mnt", "/media", "/srv", "/tmp", "/var/tmp", "/var/folders"];
+const closed = ["/Users", "/Volumes", "/home", "/root", "/mnt", "/media", "/srv", "/tmp", "/var/tmp", "/var/folders"];
 
 /** Nothing can be mounted over the home folder, so a new one links to the parts of it that are open. */
 function privateHome(plan: Confinement, home: string): void {
@@ -28,20 +28,20 @@ export async function openSandboxRuntime(): Promise<Backend> {
   if ("error" in runtime) {
     const problem =
       codeOf(runtime.error) === "ERR_MODULE_NOT_FOUND" ? "is missing" : `failed (${messageOf(runtime.error)})`;
-    return unavailable(`The sandbox package ${problem}. Install it beside Vera with \`npm install ${PACKAGE}\`.`);
+    return unavailable(`The sandbox package ${problem}. Install it beside Vera with \`npm install ${packageName}\`.`);
   }
   const manager = runtime.SandboxManager;
   const { errors } = await manager.checkDependenciesAsync();
   if (errors.length > 0)
-    return unavailable(`${PACKAGE} cannot work here: ${errors.join("; ")}. Install what it lacks.`);
+    return unavailable(`${packageName} cannot work here: ${errors.join("; ")}. Install what it lacks.`);
 
   // `initialize` would start proxies and take over signals. With no list of domains the network is simply open or shut.
   const base = { network: { allowLocalBinding: true }, filesystem: { denyRead: [], allowWrite: [], denyWrite: [] } };
   manager.updateConfig(base as unknown as SandboxRuntimeConfig);
-  const ownFolder = dirname(dirname(fileURLToPath(import.meta.resolve(PACKAGE))));
+  const ownFolder = dirname(dirname(fileURLToPath(import.meta.resolve(packageName))));
 
   return {
-    status: { kind: "sandbox-runtime", detail: `Commands run in ${PACKAGE}.` },
+    status: { kind: "sandbox-runtime", detail: `Commands run in ${packageName}.` },
     release: () => manager.cleanupAfterCommand(),
     async launch(plan, preparation) {
       const own = join(preparation.scratch, "private");
@@ -53,7 +53,7 @@ export async function openSandboxRuntime(): Promise<Backend> {
       const { root, view } = plan;
       const cwd = view ? await copyWorkspace(root, preparation) : root;
       if (view)
-        for (const name of UNCOPIED) if (existsSync(join(root, name))) symlinkSync(join(root, name), join(cwd, name));
+        for (const name of notCopied) if (existsSync(join(root, name))) symlinkSync(join(root, name), join(cwd, name));
       const copies = view
         ? plan.masked.filter((path) => within(root, path)).map((path) => join(cwd, relative(root, path)))
         : [];
@@ -67,7 +67,7 @@ export async function openSandboxRuntime(): Promise<Backend> {
         ...(plan.network ? {} : { network: { allowedDomains: [], deniedDomains: [] } }),
         filesystem: {
           denyRead: [
-            ...[...CLOSED, plan.home, tmpdir()].flatMap((path) => existing(path) ?? []),
+            ...[...closed, plan.home, tmpdir()].flatMap((path) => existing(path) ?? []),
             ...plan.masked,
             ...copies,
           ],

@@ -14,15 +14,15 @@ interface Listing extends Findings {
   folders: string[];
 }
 
-const GUARDED = /^\.(git|chimera|vera|flow)$/i;
+const guardedPattern = /^\.(git|chimera|vera|flow)$/i;
 /** A folder changed this recently may change again within one tick of its file system's clock. */
-const UNSETTLED_MS = 2000;
+const unsettledMs = 2000;
 
 function list(folder: string, changedAt: number): Listing {
   const listing: Listing = { changedAt, folders: [], secrets: [], guarded: [] };
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
     const { name } = entry;
-    if (GUARDED.test(name)) listing.guarded.push(join(folder, name));
+    if (guardedPattern.test(name)) listing.guarded.push(join(folder, name));
     if (isSecretFolder(name) || (!entry.isDirectory() && isSecretName(name))) listing.secrets.push(join(folder, name));
     else if (entry.isDirectory() && !ignoredFolders.includes(name)) listing.folders.push(join(folder, name));
   }
@@ -35,7 +35,7 @@ export function surveyor(root: string): () => Findings {
   return () => {
     const settled = new Map<string, Listing>();
     const found: Findings = { secrets: [], guarded: [] };
-    const settledBefore = Date.now() - UNSETTLED_MS;
+    const settledBefore = Date.now() - unsettledMs;
     const pending = [root];
     for (let folder = pending.pop(); folder !== undefined; folder = pending.pop()) {
       try {

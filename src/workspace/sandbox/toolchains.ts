@@ -11,25 +11,25 @@ export interface Toolchains {
 }
 
 /** Version managers whose shims need the manager's whole folder. */
-const MANAGER = /^.*?\/(?:\.(?:pyenv|rbenv|nodenv|goenv|jenv|asdf|volta|sdkman|ghcup|opam|rvm)|share\/mise)(?=\/|$)/;
+const manager = /^.*?\/(?:\.(?:pyenv|rbenv|nodenv|goenv|jenv|asdf|volta|sdkman|ghcup|opam|rvm)|share\/mise)(?=\/|$)/;
 /** What lies beside `bin` in an installation. Settings and credentials, such as `etc/npmrc`, are not among them. */
-const PARTS = ["bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "Cellar", "opt"];
+const parts = ["bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg", "Cellar", "opt"];
 /** Conda, Go and a JDK need more than those parts. */
-const WHOLE_IF = ["conda-meta", "pkg/tool", "lib/modules"];
+const wholeIf = ["conda-meta", "pkg/tool", "lib/modules"];
 
 /** `shared` tells a folder that holds far more than a program, such as the home folder. */
 function installation(folder: string, home: string, shared: (folder: string) => boolean): string[] {
   if (shared(folder)) return [];
   const prefix = dirname(folder);
-  const whole = MANAGER.exec(folder)?.[0] ?? /^.*?\/node_modules(?=\/)/.exec(folder)?.[0];
+  const whole = manager.exec(folder)?.[0] ?? /^.*?\/node_modules(?=\/)/.exec(folder)?.[0];
   if (whole) return [whole];
   if (prefix === join(home, ".local")) return [folder, join(prefix, "lib")];
   if (shared(prefix)) return [folder];
   if (basename(folder) === "shims")
     return [folder, ...["versions", "installs", "version"].map((part) => join(prefix, part))];
   if (basename(folder) !== "bin") return [folder];
-  if (WHOLE_IF.some((sign) => existsSync(join(prefix, sign)))) return [prefix];
-  return PARTS.map((part) => join(prefix, part));
+  if (wholeIf.some((sign) => existsSync(join(prefix, sign)))) return [prefix];
+  return parts.map((part) => join(prefix, part));
 }
 
 function linksIn(folder: string): string[] {

@@ -22,11 +22,11 @@ export interface Capture {
 }
 
 /** From this many new files on, one pack is much quicker to write than a file for each. */
-const PACK_FROM = 500;
+const packFrom = 500;
 /** Git's time to write a pack this way grows with the square of its files. */
-const PACK_UP_TO = 10_000;
-const EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
-const INDEX = "index-";
+const packUpTo = 10_000;
+const emptyBlob = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
+const indexPrefix = "index-";
 
 const lines = (paths: readonly string[]) => paths.map((path) => `${path}\0`).join("");
 const onDisk = (root: string, path: string) => rawBytes(join(toRaw(root), path));
@@ -108,7 +108,7 @@ async function update(
     const closed = untracked.filter((path) => path.endsWith("/") && !generated(path) && !openers.has(`${path}.vera`));
     if (closed.length === 0) break;
     for (const folder of closed) openers.add(`${folder}.vera`);
-    const entries = closed.map((folder) => `100644 ${EMPTY_BLOB}\t${folder}.vera`);
+    const entries = closed.map((folder) => `100644 ${emptyBlob}\t${folder}.vera`);
     await edit(lines(entries), "update-index", "-z", "--index-info");
     untracked = await select("-o");
   }
@@ -124,10 +124,10 @@ async function update(
   const removed = [...touched.filter((path) => !added.has(path)), ...unwanted, ...openers];
 
   await edit(lines(removed), "update-index", "--force-remove", "-z", "--stdin");
-  const packing = added.size >= PACK_FROM && (await canPack(store)) ? ["-c", "core.bigFileThreshold=1"] : [];
+  const packing = added.size >= packFrom && (await canPack(store)) ? ["-c", "core.bigFileThreshold=1"] : [];
   const sorted = [...added].sort();
-  for (let start = 0; start < sorted.length; start += PACK_UP_TO) {
-    const batch = lines(sorted.slice(start, start + PACK_UP_TO));
+  for (let start = 0; start < sorted.length; start += packUpTo) {
+    const batch = lines(sorted.slice(start, start + packUpTo));
     await edit(batch, ...packing, "update-index", "--add", "--remove", "--replace", "-z", "--stdin");
   }
 
@@ -140,7 +140,7 @@ async function update(
  * that it was built by, so the tree never depends on which process wrote it, or when.
  */
 export async function capture(store: Store, selection: Selection, last: Capture | undefined): Promise<Capture> {
-  const shared = join(store.dir, INDEX + sha256(selection.trackedId + selection.rules).slice(0, 16));
+  const shared = join(store.dir, indexPrefix + sha256(selection.trackedId + selection.rules).slice(0, 16));
   const files = { index: store.temporary(), rulesFile: store.temporary() };
   try {
     fs.writeFileSync(files.rulesFile, selection.rules, "latin1");
@@ -165,5 +165,5 @@ export async function capture(store: Store, selection: Selection, last: Capture 
 export const sharedIndexes = ({ dir }: Store): string[] =>
   fs
     .readdirSync(dir)
-    .filter((name) => name.startsWith(INDEX))
+    .filter((name) => name.startsWith(indexPrefix))
     .map((name) => join(dir, name));

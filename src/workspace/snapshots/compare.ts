@@ -5,21 +5,21 @@ import { fromRaw, items, toRaw } from "../git.ts";
 import type { FileChange } from "../types.ts";
 import type { Store } from "./store.ts";
 
-const DIFF = ["diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv"];
-const STATUS: Record<string, FileChange["status"]> = { A: "added", D: "deleted" };
+const diffTree = ["diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv"];
+const statusOf: Record<string, FileChange["status"]> = { A: "added", D: "deleted" };
 /** Less of a file's diff than this shows little more than its header. */
-const LEAST_USEFUL = 400;
+const leastUseful = 400;
 
 export async function changes(store: Store, from: string, to: string): Promise<FileChange[]> {
   // Git prints a status and a path for every file, and then a line count for every file.
-  const fields = items(await store.git([...DIFF, "-z", "--raw", "--numstat", from, to]));
+  const fields = items(await store.git([...diffTree, "-z", "--raw", "--numstat", from, to]));
   const count = fields.length / 3;
   return fields.slice(2 * count).map((numbers, position) => {
     const [status = "", path = ""] = fields.slice(2 * position, 2 * position + 2);
     const [added, removed] = numbers.split("\t");
     return {
       path: fromRaw(path),
-      status: STATUS[status.slice(-1)] ?? "modified",
+      status: statusOf[status.slice(-1)] ?? "modified",
       lines: added === "-" ? null : { added: Number(added), removed: Number(removed) },
     };
   });
@@ -61,7 +61,7 @@ async function patches(store: Store, from: string, to: string, limit: number): P
     unfinished = text.slice(end);
     if (end > 0) add(text.slice(0, end));
   };
-  await store.git([...DIFF, "-p", from, to], { onOutput });
+  await store.git([...diffTree, "-p", from, to], { onOutput });
   return found;
 }
 
@@ -82,12 +82,12 @@ export async function diff(store: Store, from: string, to: string, limit: number
   const sizes = all.map(({ size }) => size);
   if (sizes.reduce((sum, size) => sum + size, 0) <= limit) return fromRaw(all.map(({ text }) => text).join(""));
 
-  const paths = items(await store.git([...DIFF, "-z", "--name-only", from, to])).map((path) =>
+  const paths = items(await store.git([...diffTree, "-z", "--name-only", from, to])).map((path) =>
     JSON.stringify(fromRaw(path)),
   );
   const namesRoom = Math.min(paths.join(", ").length, limit / 2);
   let room = limit - namesRoom;
-  const share = Math.max(fairShare(sizes, room), LEAST_USEFUL);
+  const share = Math.max(fairShare(sizes, room), leastUseful);
   const shown: string[] = [];
   const omitted: string[] = [];
   for (const [position, { text, size }] of all.entries()) {
@@ -101,7 +101,7 @@ export async function diff(store: Store, from: string, to: string, limit: number
     }
   }
   if (omitted.length > 0) {
-    const names = clip(omitted.join(", "), Math.max(namesRoom + room, LEAST_USEFUL));
+    const names = clip(omitted.join(", "), Math.max(namesRoom + room, leastUseful));
     shown.push(`[… left out: the diffs of ${plural(omitted.length, "file")}: ${names} …]\n`);
   }
   return shown.join("");

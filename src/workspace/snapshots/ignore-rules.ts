@@ -13,7 +13,7 @@ export interface IgnoreFile {
   patterns: string[];
 }
 
-const DEFAULTS = [...ignoredFolders.map((name) => `${name}/`), "*.egg-info/", "**/.flow/challenger/", ".DS_Store"];
+const defaults = [...ignoredFolders.map((name) => `${name}/`), "*.egg-info/", "**/.flow/challenger/", ".DS_Store"];
 const pinOf = (series: string) => `ignore-rules-${encodeURIComponent(series)}.json`;
 
 function readPatterns(path: string): string[] {
@@ -28,7 +28,7 @@ function readPatterns(path: string): string[] {
 
 /** The `.gitignore` files under a folder, also in nested repositories and those that ignore themselves. */
 async function filesBelow(store: Store, cwd: string): Promise<string[]> {
-  const excludes = [...DEFAULTS, "!.gitignore"].map((pattern) => `--exclude=${pattern}`);
+  const excludes = [...defaults, "!.gitignore"].map((pattern) => `--exclude=${pattern}`);
   const listing = await store.git(["ls-files", "-z", "-o", "--exclude-per-directory=.gitignore", ...excludes], { cwd });
   const found: string[] = [];
   for (const path of items(listing)) {
@@ -127,6 +127,6 @@ export async function rulesText(
   const rules = files.flatMap((file) => inForce(root, file).map((pattern) => rebase(root, file.base, pattern)));
   const own = within(root, dir) ? await rebase(root, relative(root, dir), "*") : [];
   return toRaw(
-    `${[...(await Promise.all(rules)).flat(), ...DEFAULTS, ...own, ...leftOut.map((path) => `/${literal(path)}`)].join("\n")}\n`,
+    `${[...(await Promise.all(rules)).flat(), ...defaults, ...own, ...leftOut.map((path) => `/${literal(path)}`)].join("\n")}\n`,
   );
 }

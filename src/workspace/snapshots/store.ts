@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { type GitOptions, git } from "../git.ts";
 
 /** Written afresh by each process, so that a copy which came with a clone decides nothing. */
-const FIXED_FILES = {
+const fixedFiles = {
   ".gitignore": "*\n",
   HEAD: "ref: refs/heads/unused\n",
   config: `[core]
@@ -22,9 +22,9 @@ skipHash = true
 };
 
 /** Without the padding, glibc hands zlib's buffers back to the kernel after every file. */
-const FIXED_VARIABLES = { GIT_CONFIG_NOSYSTEM: "1", MALLOC_TOP_PAD_: String(2 ** 24) };
+const fixedVariables = { GIT_CONFIG_NOSYSTEM: "1", MALLOC_TOP_PAD_: String(2 ** 24) };
 
-const ABANDONED_MS = 60 * 60 * 1000;
+const abandonedMs = 60 * 60 * 1000;
 
 /**
  * The private git directory. It has no lock: git works on temporary files with unique names, and whatever is shared is
@@ -38,11 +38,11 @@ export class Store {
     this.root = root;
     this.dir = dir;
     for (const folder of ["objects", "refs", "info", "tmp"]) mkdirSync(join(dir, folder), { recursive: true });
-    for (const [name, content] of Object.entries(FIXED_FILES)) this.write(name, content);
+    for (const [name, content] of Object.entries(fixedFiles)) this.write(name, content);
     for (const name of readdirSync(join(dir, "tmp"))) {
       const file = join(dir, "tmp", name);
       const changed = lstatSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0;
-      if (Date.now() - changed > ABANDONED_MS) rmSync(file, { force: true });
+      if (Date.now() - changed > abandonedMs) rmSync(file, { force: true });
     }
   }
 
@@ -60,7 +60,7 @@ export class Store {
   /** Without `index`, git sees an empty one. */
   git(args: readonly string[], options: Partial<GitOptions> & { index?: string } = {}): Promise<string> {
     const { cwd = this.root, index = this.temporary() } = options;
-    const env = { GIT_DIR: this.dir, GIT_WORK_TREE: cwd, GIT_INDEX_FILE: index, ...FIXED_VARIABLES };
+    const env = { GIT_DIR: this.dir, GIT_WORK_TREE: cwd, GIT_INDEX_FILE: index, ...fixedVariables };
     return git(args, { ...options, cwd, root: this.root, env });
   }
 }
