@@ -59,8 +59,7 @@ export const refuter = defineAgent({
   instructions: `Try to refute one finding that another reviewer reported. Take none of its claims on trust: read the
 code, and look for a guard, a caller or a type that rules the failure out, or for proof that the change did not cause or
 expose it. Say that it is refuted only if you can point to such code. Doubt is not a refutation, and neither is a wrong
-line number or severity. If it comes in several wordings, it is refuted only if all of them are wrong. Give your
-reasoning, with what you read.
+line number or severity. Give your reasoning, with what you read.
 
 ${material}`,
 });
@@ -70,11 +69,9 @@ const statement = (task: string | undefined) => (task ? `The change was made for
 export const lensPrompt = (task: string | undefined, isWhole: boolean): string =>
   `${statement(task)}Review the diff.${isWhole ? "" : " It is one part of a larger change; other passes review the rest."}`;
 
-export function refuterPrompt(task: string | undefined, wordings: readonly Cited[]): string {
-  const isMiscited = wordings.some(({ citation }) => citation.startsWith("no_such"));
-  const findings = wordings.map(({ citation, ...finding }) => JSON.stringify(finding)).join("\n");
-  const warning = isMiscited
+export function refuterPrompt(task: string | undefined, { citation, ...finding }: Cited): string {
+  const warning = citation.startsWith("no_such")
     ? "\n\nThe place that it cites does not exist. See whether the defect exists elsewhere."
     : "";
-  return `${statement(task)}Finding:\n${findings}${warning}`;
+  return `${statement(task)}Finding:\n${JSON.stringify(finding)}${warning}`;
 }

@@ -16,8 +16,8 @@ export type Cited = Finding & { citation: Citation };
 export async function cite(finding: Finding, target: Target): Promise<Cited> {
   if (finding.file === undefined) return { ...finding, citation: "none" };
   const given = posix.normalize(finding.file);
-  // Models are used to the a/ and b/ of git's own diffs.
-  for (const path of [given, given.replace(/^[ab]\//, "")]) {
+  // Models are used to the a/ and b/ of git's own diffs, and the tools show ignore files under another name.
+  for (const path of [given, given.replace(/^[ab]\//, ""), given.replace(/(?<=\.gitignore)\.inactive$/, "")]) {
     const change =
       target.changes.find((change) => change.path === path) ?? target.changes.find(({ oldPath }) => oldPath === path);
     const file = change?.path ?? path;

@@ -21,11 +21,11 @@ function likeness(a: Finding, b: Finding): number {
 
 function isDuplicate({ lens, finding: a }: Sighting, { lens: other, finding: b }: Sighting): boolean {
   if (a.file !== b.file) return false;
-  const distance = Math.abs((a.line ?? 0) - (b.line ?? 0));
+  const distance = a.line && b.line ? Math.abs(a.line - b.line) : 0;
   if (distance === 0 && a.summary === b.summary) return true;
   // A lens that reports two things means two things.
   if (lens === other || distance > nearLines) return false;
-  return likeness(a, b) >= (distance === 0 && a.line ? 0.4 : 0.7);
+  return likeness(a, b) >= (a.line && a.line === b.line ? 0.4 : 0.7);
 }
 
 /** Groups the sightings of each defect. The gravest group comes first, and so does each group's gravest sighting. */

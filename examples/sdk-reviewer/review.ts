@@ -48,7 +48,7 @@ export async function review(target: Target, settings: Settings): Promise<Report
   const lensFailures = distinct(results.filter((result) => "pass" in result));
 
   if (groups.length > 0) progress(`Trying to refute ${count(groups.length, "finding")}…`);
-  const judged = await Promise.all(groups.map((group) => judge(context, group)));
+  const judged = (await Promise.all(groups.map((group) => judge(context, group)))).flat();
   const findings = judged.map(({ finding }) => finding);
   const failures = [...lensFailures, ...judged.flatMap(({ failure }) => failure ?? [])];
   return reportOf(target, findings, failures, context.passes);
@@ -84,28 +84,36 @@ async function look(
   return [{ pass: agent.name, files: [...new Set(part.map(({ path }) => path))], ...outcome.problem }];
 }
 
-/** A finding whose refutation fails is kept: nobody has shown it to be wrong. */
+/**
+ * Judges a group by its gravest wording. If that is refuted, those in other words get a hearing of their own, since
+ * merging is a guess. A finding whose refutation fails is kept: nobody has shown it to be wrong.
+ */
 async function judge(
   context: Context,
   group: [Seen, ...Seen[]],
   part = group[0].part,
-): Promise<{ finding: JudgedFinding; failure?: Failure }> {
+): Promise<{ finding: JudgedFinding; failure?: Failure }[]> {
   const [{ finding }] = group;
-  const wordings = group.map(({ finding }) => finding);
-  const prompt = refuterPrompt(context.task, wordings);
+  const prompt = refuterPrompt(context.task, finding);
   const outcome = await context.passes.run({ agent: refuter, prompt, shared: showPart(part), output: Verdict });
 
-  const merged = { ...finding, lenses: [...new Set(group.map(({ lens }) => lens))], duplicates: wordings.slice(1) };
+  const mergedFrom = (members: Seen[]) => ({
+    ...finding,
+    lenses: [...new Set(members.map(({ lens }) => lens))],
+    duplicates: members.slice(1).map(({ finding }) => finding),
+  });
   if ("output" in outcome) {
     const { refuted, reasoning } = outcome.output;
-    return { finding: { ...merged, verdict: refuted ? "refuted" : "upheld", reasoning } };
+    if (!refuted) return [{ finding: { ...mergedFrom(group), verdict: "upheld", reasoning } }];
+    const alike = group.filter((member) => member.finding.summary === finding.summary);
+    const [next, ...others] = group.filter((member) => !alike.includes(member));
+    const rest = next ? await judge(context, [next, ...others]) : [];
+    return [{ finding: { ...mergedFrom(alike), verdict: "refuted", reasoning } }, ...rest];
   }
   const smaller = outcome.problem.kind === "overflow" && halve(part);
   if (smaller) return judge(context, group, nearest(smaller, finding));
-  return {
-    finding: { ...merged, verdict: "unverified", reasoning: outcome.problem.message },
-    failure: { pass: "refutation", files: finding.file ? [finding.file] : [], ...outcome.problem },
-  };
+  const failure = { pass: "refutation", files: finding.file ? [finding.file] : [], ...outcome.problem };
+  return [{ finding: { ...mergedFrom(group), verdict: "unverified", reasoning: failure.message }, failure }];
 }
 
 function reportOf(target: Target, judged: JudgedFinding[], failures: Failure[], passes?: Passes): Report {

@@ -209,3 +209,44 @@ test("citations are checked against both sides", async () => {
   ])
     expect(await cite(finding({ file, line }), target)).toMatchObject({ file: spelled, citation });
 });
+
+test("a staged file that is now a folder does not hide what is in it", async () => {
+  const root = repository({ "a.js": "a\n" });
+  writeFiles(root, { tool: "old\n" });
+  git(root, "add", "tool");
+  rmSync(join(root, "tool"));
+  writeFiles(root, { "tool/main.sh": "new\n" });
+  expect(await captured(root)).toMatchObject({ files: ["tool/main.sh"], omitted: [{ file: "tool" }] });
+});
+
+test("a file that git would pass over fails the capture", async () => {
+  const root = repository({ "a.js": "a\n" });
+  writeFiles(root, { "x/git~1/a.js": "hidden\n" });
+  await expect(captured(root)).rejects.toMatchObject({ code: "unreadable" });
+});
+
+test("files that the user's own rules or a tool's folder keep private stay out", async () => {
+  const root = repository({ "my-ignores": "local.json\n" });
+  git(root, "config", "core.excludesFile", "my-ignores");
+  writeFiles(root, {
+    "local.json": "{}",
+    "env/pyvenv.cfg": "",
+    "env/.gitignore": "*",
+    ".jj/.gitignore": "/*",
+    "new.js": "x",
+  });
+  expect((await captured(root)).files).toEqual(["new.js"]);
+});
+
+test.each(["@{u}", "HEAD@{99}"])("the ref %s is a mistake in use", async (ref) => {
+  await expect(captured(repository({}), "commit", ref)).rejects.toMatchObject({ code: "unknown_ref" });
+});
+
+test("an ignore file can be cited by the name that the tools show", async () => {
+  const root = repository({});
+  writeFiles(root, { ".gitignore": "out/\n" });
+  expect(await cite(finding({ file: ".gitignore.inactive" }), await captured(root))).toMatchObject({
+    file: ".gitignore",
+    citation: "valid",
+  });
+});

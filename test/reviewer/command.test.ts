@@ -213,3 +213,16 @@ describe("a large change", () => {
     expect(new Set(json.failures.map(({ kind }) => kind))).toEqual(new Set(["budget"]));
   });
 });
+
+test("a false finding neither rides on a true one that it was merged with, nor takes it down", async () => {
+  const r = await reviewer({
+    security: found(finding({ summary: "Missing authorization check on user", severity: "critical" })),
+    correctness: found(finding({ summary: "Missing null check on user", severity: "low" })),
+    refuter: (request) => verdict(textOf(request).includes("authorization")),
+  });
+  const { code, json } = await r.review("--uncommitted", "--json", "--fail-on", "high");
+  expect([code, json]).toMatchObject([
+    0,
+    { findings: [{ severity: "low", verdict: "upheld" }], refuted: [{ severity: "critical" }] },
+  ]);
+});

@@ -134,3 +134,14 @@ test.each([
 ])("refuses the arguments %j", (args, message) => {
   expect(() => readOptions(args.match(/\S+/g) ?? [])).toThrow(message);
 });
+
+test("one summary with and without a line is one finding", () => {
+  expect(merge([10, undefined].map((line, at) => ({ lens: `lens-${at}`, finding: finding({ line }) })))).toHaveLength(
+    1,
+  );
+});
+
+test("a model's text is no command for a CI runner, and keeps its value", () => {
+  const text = "##[error]x ##vso[task.complete]";
+  expect([toJson(text).includes("["), JSON.parse(toJson(text))]).toEqual([false, text]);
+});

@@ -28,8 +28,8 @@ export function details(finding: JudgedFinding): [string, string][] {
     [
       "Also reported as",
       finding.duplicates
-        .map(({ summary }) => summary)
-        .filter((text) => text !== finding.summary)
+        .filter(({ summary }) => summary !== finding.summary)
+        .map(({ severity, summary, mechanism }) => `[${severity}] ${summary}: ${mechanism}`)
         .join("\n"),
     ],
     ["Found by", finding.lenses.join(", ")],

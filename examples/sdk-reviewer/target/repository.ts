@@ -59,7 +59,7 @@ export async function openRepository(dir: string, scratch: string, signal: Abort
   const flags = (settings.match(/.+/g) ?? []).flatMap((setting) => ["-c", setting.replace(" ", "=")]);
   function gitAt(workTree: string, index: string): Git {
     const run = gitIn(workTree, { ...env, GIT_WORK_TREE: workTree, GIT_INDEX_FILE: index }, signal);
-    return (args, input) => run([...flags, ...args], input);
+    return (args, ...rest) => run([...flags, ...args], ...rest);
   }
   return { top, scratch, ask, git, gitAt, format, emptyTree: line(await git(["mktree"])) };
 }

@@ -1,5 +1,5 @@
 import { UsageError } from "vera";
-import { orNothing } from "./git.ts";
+import { GitError, orNothing } from "./git.ts";
 import { line, type Repository } from "./repository.ts";
 
 /** Two object ids, each a commit or a tree. The change is what lies between them. */
@@ -19,7 +19,11 @@ const shallow = (problem: string, more = "") =>
 
 /** The commit that `ref` names, or "". It is peeled apart from the look-up, where a suffix would join `:/text`. */
 export async function findCommit({ ask }: Repository, ref: string): Promise<string> {
-  const find = (name: string) => ask(["rev-parse", "--quiet", "--verify", "--end-of-options", name]).catch(orNothing);
+  // For a name such as @{u}, git says no with status 128.
+  const find = (name: string) =>
+    ask(["rev-parse", "--quiet", "--verify", "--end-of-options", name]).catch((error) =>
+      error instanceof GitError ? "" : Promise.reject(error),
+    );
   const id = line(await find(ref));
   return /^[0-9a-f]+$/.test(id) ? line(await find(`${id}^{commit}`)) : "";
 }

@@ -10,7 +10,7 @@ import { untrackedFiles } from "./untracked.ts";
 /** Something in the change whose content no model sees. */
 export interface Omission {
   file: string;
-  reason: "secret" | "binary" | "submodule" | "nested repository" | "ignored";
+  reason: "secret" | "binary" | "submodule" | "nested repository" | "ignored" | "staged, then replaced";
 }
 
 /** Stores the staged, unstaged and untracked files as a tree in the private repository. */
@@ -33,13 +33,24 @@ export async function uncommittedRange(repository: Repository): Promise<Range & 
   // An edit that was staged and then undone on disk would still be committed.
   const changed = new Set((await inIndex()).map(({ after }) => after.path));
   const onlyStaged = staged.filter(({ status, after }) => status !== "U" && !changed.has(after.path));
-  const entries = onlyStaged.map(({ after }) => indexEntry(after));
+  // A tree cannot hold a file and a folder of one name, and what is on disk comes first.
+  const folders = new Set([...changed].flatMap(foldersOf));
+  const clashes = ({ after: { path } }: (typeof staged)[number]) =>
+    folders.has(path) || foldersOf(path).some((folder) => changed.has(folder));
+  const replaced = onlyStaged.filter(clashes).map(({ after }) => after.path);
+  const entries = onlyStaged.filter((entry) => !clashes(entry)).map(({ after }) => indexEntry(after));
   await git(["update-index", "-z", "--index-info"], listOf(entries));
 
   const omit = (paths: string[], reason: Omission["reason"]) => paths.map((path) => ({ file: decode(path), reason }));
-  const omitted = [...omit(untracked.filter(isRepository), "nested repository"), ...omit(ignored, "ignored")];
+  const omitted = [
+    ...omit(untracked.filter(isRepository), "nested repository"),
+    ...omit(ignored, "ignored"),
+    ...omit(replaced, "staged, then replaced"),
+  ];
   return { before, after: line(await git(["write-tree"])), omitted };
 }
+
+const foldersOf = (path: string) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 
 /** The copy knows which files are untouched, so only the others are read. */
 async function copyIndex(repository: Repository): Promise<string> {
@@ -55,7 +66,8 @@ async function copyIndex(repository: Repository): Promise<string> {
 
 /** `git add` would start git inside each submodule, with that one's config and filters. */
 async function stage(git: Git, untracked: string[]): Promise<void> {
-  const update = (flags: string[], paths: string[]) => git(["update-index", ...flags, "-z", "--stdin"], listOf(paths));
+  const update = (flags: string[], paths: string[]) =>
+    git(["update-index", ...flags, "-z", "--stdin"], listOf(paths), true);
   const assumed = items(await git(["ls-files", "-v", "-z"])).filter((entry) => entry.startsWith("h "));
   await update(
     ["--no-assume-unchanged"],
