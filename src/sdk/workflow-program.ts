@@ -1,4 +1,5 @@
 import { AsyncLocalStorage } from "node:async_hooks";
+import { setImmediate } from "node:timers/promises";
 import type { RunContext } from "../agent/agent.ts";
 import { messageOf, UsageError } from "../base/errors.ts";
 import { sha256 } from "../base/text.ts";
@@ -9,7 +10,7 @@ import type { Casting } from "./casting.ts";
 import { type Flow, StepError, type Workflow } from "./define-workflow.ts";
 import type { StepOutcome } from "./recorded.ts";
 import { requireKnown } from "./setup.ts";
-import { type Retries, Trail } from "./workflow-retries.ts";
+import { type Begun, type Retries, Trail } from "./workflow-retries.ts";
 import {
   agentStep,
   approvalStep,
@@ -27,6 +28,8 @@ export interface WorkflowRun {
   retries: Retries;
 }
 
+type Attempt<T> = (step: StepContext) => Promise<StepResult<T>>;
+
 /** The scope that a call of `flow` belongs to. It follows `flow.scope`, whichever `flow` object the callback uses. */
 const surroundings = new AsyncLocalStorage<{ root: Scope; scope: Scope; inStep?: string }>();
 
@@ -39,6 +42,7 @@ export async function runWorkflow<Input>(
 ): Promise<Ending> {
   const inFlight = new Set<Promise<unknown>>();
   const names = new Set<string>();
+  const endings = new Map<string, Promise<unknown>>();
   const trail = new Trail();
   let over = false;
 
@@ -70,31 +74,42 @@ export async function runWorkflow<Input>(
     return child;
   }
 
-  async function perform<T>(name: string, given: unknown[], attempt: (step: StepContext) => Promise<StepResult<T>>) {
-    const outer = enter(name);
-    const begun = { path: outer.path, input: sha256(JSON.stringify(given)).slice(0, 12) };
-    trail.begin(begun);
+  /** Lets the workflow's own code run as far as it can first. */
+  const yieldTurn = () => root.load(() => setImmediate());
+
+  async function perform<T>(outer: Scope, begun: Begun, attempt: Attempt<T>): Promise<StepResult<T>> {
     const { path } = begun;
     const scope = outer.child(run.retries.tryOf(begun));
     const inside: StepContext["inside"] = (code) => surroundings.run({ root, scope, inStep: path }, code);
     const step = { ...run, ...begun, scope, track, inside };
-    const aftermath = run.retries.aftermathOf(path);
-    const refusal = aftermath.length > 0 ? await retryStep(step, aftermath) : undefined;
+    const concern = run.retries.concernAbout(path);
+    const refusal = concern && (await retryStep(step, concern));
     const result = refusal ?? (await inside(() => attempt(step)));
     const error = "failure" in result ? result.failure.message : undefined;
     await track(scope.effect<StepOutcome>("outcome", "outcome", () => ({ step: path, error })));
-    return { path, result };
+    const leader = endings.get(run.retries.leaderOf(path) ?? "");
+    if (leader) await leader.then(yieldTurn);
+    return result;
   }
 
-  async function step<T>(
-    name: string,
-    given: unknown[],
-    attempt: (step: StepContext) => Promise<StepResult<T>>,
-  ): Promise<T> {
+  async function step<T>(name: string, given: unknown[], attempt: Attempt<T>): Promise<T> {
     if (over) return new Promise(() => {});
-    const { path, result } = await perform(name, given, attempt).catch(misuse);
-    if ("failure" in result) throw trail.thrown(new StepError(path, result.failure));
-    return result.value;
+    const { path, ended, performing } = await (async () => {
+      const scope = enter(name);
+      const begun = { path: scope.path, input: sha256(JSON.stringify(given)).slice(0, 12) };
+      const ended = trail.begin(begun);
+      const performing = perform(scope, begun, attempt).catch(misuse);
+      endings.set(begun.path, performing);
+      return { ...begun, ended, performing };
+    })().catch(misuse);
+    const result = await performing;
+    if (!("failure" in result)) {
+      ended();
+      return result.value;
+    }
+    const error = new StepError(path, result.failure);
+    ended(error, result.failure.doubted);
+    throw error;
   }
 
   const flow: Flow = {
@@ -122,24 +137,23 @@ export async function runWorkflow<Input>(
     },
   };
 
-  let ending: Ending;
+  /** Ending at once would cut a sibling's step off, and leave its outcome unknown. */
+  async function windDown(): Promise<void> {
+    over = true;
+    while (inFlight.size > 0) await Promise.all(inFlight).then(yieldTurn);
+  }
+
   try {
-    const output = await workflow.run(flow, input);
-    ending = { status: "completed", result: { output: JSON.parse(JSON.stringify(output) ?? "null") } };
+    const output = JSON.parse(JSON.stringify(await workflow.run(flow, input)) ?? "null");
+    await windDown();
+    return { status: "completed", result: { output } };
   } catch (error) {
-    const { errors, failure } = trail.blame(error);
+    const blamed = trail.blame(error);
+    await windDown();
     const message = run.context.workspace.redact(
       error instanceof StepError ? `${error.step}: ${error.message}` : messageOf(error),
     );
-    ending = {
-      status: "failed",
-      reason: errors[0]?.code === "rejected" ? "rejected" : undefined,
-      message,
-      result: { failure },
-    };
+    const reason = blamed[0]?.code === "rejected" ? "rejected" : undefined;
+    return { status: "failed", reason, message, result: { failure: trail.failure(blamed) } };
   }
-  // Ending now would cut a sibling's step off, and leave its outcome unknown.
-  over = true;
-  while (inFlight.size > 0) await Promise.all(inFlight);
-  return ending;
 }

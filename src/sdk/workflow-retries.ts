@@ -9,38 +9,66 @@ export interface Begun {
 
 /** How an attempt failed, as its stop record keeps it. */
 export interface Failure {
-  /** The steps to try again. */
+  /** The steps to try again, in the order in which they failed. */
   steps: string[];
-  /** The steps that were begun once those had failed, as in a `catch` or `finally`. */
+  /** Those of them that a person would not have run again after a crash. */
+  doubted: string[];
+  /** The steps that were still going when the first one failed. */
+  rivals: string[];
+  /** The steps that were begun after that, as in a `catch` or `finally`. */
   aftermath: Begun[];
+}
+
+interface Tracked extends Begun {
+  /** These two count the attempt's beginnings and endings. */
+  begunAt: number;
+  endedAt: number;
+  error?: StepError | undefined;
+  doubted?: boolean | undefined;
 }
 
 /** Follows one attempt, so as to know at its end which steps failed it. */
 export class Trail {
-  readonly #begun: Begun[] = [];
-  /** For each error that a step threw, how many steps had been begun by then. */
-  readonly #thrown = new Map<StepError, number>();
+  readonly #steps: Tracked[] = [];
+  #moment = 0;
 
-  begin(step: Begun): void {
-    this.#begun.push(step);
+  /** Returns the function to call when the step ends. */
+  begin(step: Begun): (error?: StepError, doubted?: boolean) => void {
+    const tracked: Tracked = { ...step, begunAt: this.#moment++, endedAt: Number.POSITIVE_INFINITY };
+    this.#steps.push(tracked);
+    return (error, doubted) => void Object.assign(tracked, { endedAt: this.#moment++, error, doubted });
   }
 
-  thrown(error: StepError): StepError {
-    this.#thrown.set(error, this.#begun.length);
-    return error;
+  /** The steps' errors within `error`; or else the latest, with any others that the workflow had not gone on from. */
+  blame(error: unknown): StepError[] {
+    const failed = this.#failed();
+    const within = stepErrorsIn(error);
+    const named = failed.filter((step) => within.includes(step.error as StepError));
+    const lastBegun = this.#steps.at(-1)?.begunAt ?? 0;
+    const blamed =
+      named.length > 0 ? named : failed.filter((step) => step === failed.at(-1) || step.endedAt > lastBegun);
+    return blamed.map((step) => step.error as StepError);
   }
 
-  /** The steps' errors within `error`. If it has none, those that the workflow had not gone on from. */
-  blame(error: unknown): { errors: StepError[]; failure: Failure } {
-    const named = stepErrorsIn(error).filter((each) => this.#thrown.has(each));
-    const errors =
-      named.length > 0 ? named : [...this.#thrown].flatMap(([each, at]) => (at === this.#begun.length ? each : []));
-    const from = errors.reduce((first, each) => Math.min(first, this.#thrown.get(each) ?? first), this.#begun.length);
-    const steps = errors.map(({ step }) => step);
+  /** To be asked once the steps in flight have ended, since any of them that failed too is tried again as well. */
+  failure(blamed: readonly StepError[]): Failure {
+    const failed = this.#failed();
+    const moment = failed.find(({ error }) => error === blamed[0])?.endedAt ?? Number.POSITIVE_INFINITY;
+    const rivals = this.#steps.filter(({ begunAt, endedAt }) => begunAt < moment && endedAt > moment);
+    const steps = failed.filter((step) => blamed.includes(step.error as StepError) || rivals.includes(step));
+    const paths = (some: Tracked[]) => some.map(({ path }) => path);
     return {
-      errors,
-      failure: { steps, aftermath: this.#begun.slice(from).filter(({ path }) => !steps.includes(path)) },
+      steps: paths(steps),
+      doubted: paths(steps.filter(({ doubted }) => doubted)),
+      rivals: paths(rivals),
+      aftermath: this.#steps
+        .filter((step) => step.begunAt > moment && !steps.includes(step))
+        .map(({ path, input }) => ({ path, input })),
     };
+  }
+
+  #failed(): Tracked[] {
+    return this.#steps.filter(({ error }) => error).sort((a, b) => a.endedAt - b.endedAt);
   }
 }
 
@@ -71,13 +99,29 @@ export class Retries {
     return `try.${this.#of(path).length + 1}${first && first.input !== input ? `.${input}` : ""}`;
   }
 
-  /** What was done after this step's last failure, and may have undone the ground that it stood on. */
-  aftermathOf(path: string): string[] {
-    return (
-      this.#of(path)
-        .at(-1)
-        ?.aftermath.map((step) => step.path) ?? []
-    );
+  /** Why only a person can say that this step may be tried again, if that is so. */
+  concernAbout(path: string): { reason: string; detail?: string } | undefined {
+    const failures = this.#of(path);
+    const since = new Set(failures.flatMap(({ aftermath }) => aftermath.map((step) => step.path)));
+    if (since.size > 0)
+      return {
+        reason: "other steps ran after it failed. They stay done, and so do the steps before it",
+        detail: [...since].join("\n"),
+      };
+    return failures.some(({ doubted }) => doubted.includes(path))
+      ? { reason: "it was once cut off, and may have done its work then" }
+      : undefined;
+  }
+
+  /**
+   * The retried step that this one must end after. Its own result may be on record already, and would otherwise win a
+   * race that it had lost.
+   */
+  leaderOf(path: string): string | undefined {
+    return this.#failures
+      .findLast(({ steps, rivals }) => rivals.includes(path) || steps[0] === path)
+      ?.steps.slice(0, 1)
+      .find((leader) => leader !== path);
   }
 
   /** Whether the program may rightly no longer ask for this effect. */

@@ -14,7 +14,8 @@ import type { ModelChoice } from "./model-choice.ts";
 
 /** One try at each kind of step of a TypeScript workflow. A failure is a value here, so that it is recorded. */
 
-export type StepResult<T> = { value: T } | { failure: { code: string; message: string; output?: CheckOutput } };
+export type StepResult<T> =
+  { value: T } | { failure: { code: string; message: string; output?: CheckOutput; doubted?: boolean } };
 
 export interface StepContext {
   scope: Scope;
@@ -63,16 +64,12 @@ export async function approvalStep(
   return approved ? { value: undefined } : rejection(`"${question.summary}"`, reason);
 }
 
-/** A `catch` may have undone what a failed step relies on, and only a person can tell. Undefined lets the step go on. */
+/** Asks before a failed step is tried again, as when a `catch` may have undone what it relies on. Undefined lets it go on. */
 export async function retryStep(
   { scope, path }: StepContext,
-  aftermath: readonly string[],
+  concern: { reason: string; detail?: string },
 ): Promise<StepResult<never> | undefined> {
-  const { approved, reason } = await scope.wait("retry", {
-    summary: `try "${path}" again`,
-    reason: "other steps ran after it failed. They stay done, and so do the steps before it",
-    detail: aftermath.join("\n"),
-  });
+  const { approved, reason } = await scope.wait("retry", { summary: `try "${path}" again`, ...concern });
   return approved ? undefined : rejection(`trying "${path}" again`, reason);
 }
 
@@ -89,7 +86,7 @@ async function atMostOnce<T>(
       summary: `run ${what} again`,
       reason: `it was cut off on try ${begun}, and may have done all, part or none of its work`,
     });
-    if (!approved) return rejection(`running ${what} again`, reason);
+    if (!approved) return { failure: { ...rejection(`running ${what} again`, reason).failure, doubted: true } };
   }
   await effect.begin({ begun: begun + 1, what });
   return action();

@@ -147,6 +147,11 @@ test.each([
     await w.answer(run, approved);
   }
   expect([(await w.job.resume(run.runId)).status, send.mock.calls.length]).toEqual([status, tries]);
+  // Resuming is no answer, after a rejection either.
+  expect([(await w.job.resume(run.runId)).status, send.mock.calls.length]).toEqual([
+    approved === false ? "waiting" : status,
+    tries,
+  ]);
 });
 
 test("a retry takes a corrected command, and a finally block that now has other news runs again", async () => {
@@ -190,6 +195,46 @@ test.each([
   name = renamed;
   await expect(w.job.resume(runId)).rejects.toMatchObject({ code: "journal_mismatch" });
   expect(pay).toHaveBeenCalledOnce();
+});
+
+test("a race's loser does not win when the winner's failure is retried", async () => {
+  const ship = vi.fn();
+  const timer = Promise.withResolvers();
+  const w = await bound(async (flow) => {
+    await Promise.race([
+      flow.approval("veto", "Ship?").finally(timer.resolve),
+      flow.step("timer", () => timer.promise),
+    ]);
+    await flow.step("ship", ship);
+  });
+  const refusing = { onApproval: () => false };
+  const { runId } = await w.job.run(undefined, refusing);
+  expect([(await w.job.resume(runId, refusing)).reason, ship.mock.calls]).toEqual(["rejected", []]);
+  expect((await w.job.resume(runId, { onApproval: () => true })).status).toBe("completed");
+});
+
+test("steps that failed side by side are all tried again by one resume", async () => {
+  const flaky = [0, 5, 10, 15].map((ms) =>
+    vi
+      .fn()
+      .mockImplementationOnce(() => sleep(ms).then(() => JSON.parse("{")))
+      .mockResolvedValue(ms),
+  );
+  const w = await bound((flow) => Promise.all(flaky.map((send, at) => flow.step(`send-${at}`, send))));
+  expect((await w.job.resume((await w.job.run()).runId)).output).toEqual([0, 5, 10, 15]);
+});
+
+test("a failure that is thrown only after other steps is tried again, once a person agrees", async () => {
+  const tests = vi.fn().mockRejectedValueOnce(new Error("Red."));
+  const w = await bound(async (flow) => {
+    const error = await flow.step("tests", tests).catch((error) => error);
+    if (error?.code !== "rejected") await flow.step("report", () => {});
+    if (error) throw new Error("The tests failed.");
+  });
+  const { runId } = await w.job.run();
+  expect((await w.job.resume(runId, { onApproval: () => false })).status).toBe("failed");
+  expect([(await w.job.resume(runId)).status, tests.mock.calls.length]).toEqual(["waiting", 1]);
+  expect((await w.job.resume(runId, { onApproval: () => true })).status).toBe("completed");
 });
 
 test("a dollar limit is not dodged by a model with no price", async () => {
