@@ -1,5 +1,5 @@
 import { messageOf } from "../base/errors.ts";
-import { oneLine } from "../base/text.ts";
+import { isText, oneLine } from "../base/text.ts";
 import type { Scope } from "../journal/scope.ts";
 import { type Effort, efforts, type Route } from "../models/types.ts";
 import type { Agent, RunContext } from "./agent.ts";
@@ -56,7 +56,6 @@ export interface Hooks {
 export type HookOutcome = { hook: keyof Hooks } & Shown &
   (StartDecision | EndDecision | { power: "failed"; reason: string });
 
-const isText = (value: unknown) => typeof value === "string" && value.trim() !== "";
 const optionalText = (value: unknown) => value === undefined || typeof value === "string";
 
 type Checks = Record<string, (value: unknown) => boolean>;

@@ -23,3 +23,6 @@ const spelled = (character: string) => `\\u${character.charCodeAt(0).toString(16
 
 /** Text from a model, a file or a command, with everything that a terminal would act on spelled out. */
 export const printable = (text: string): string => text.replace(unsafe, spelled);
+
+/** Text that is not blank. */
+export const isText = (value: unknown): value is string => typeof value === "string" && value.trim() !== "";

@@ -1,5 +1,6 @@
 import { type Posture, postures } from "../agent/policy.ts";
 import { UsageError } from "../base/errors.ts";
+import { isText } from "../base/text.ts";
 import { type Effort, efforts } from "../models/types.ts";
 
 /** A role, the same whether it is written in code or in a Markdown file. */
@@ -22,7 +23,6 @@ export interface AgentDefinition {
   readonly maxModelCalls?: number;
 }
 
-const isText = (value: unknown): value is string => typeof value === "string" && value.trim() !== "";
 const isNames = (value: unknown) => Array.isArray(value) && value.every(isText);
 const isPair = (pair: AgentDefinition["defaultPair"]) =>
   isText(pair?.name) && (pair.effort === undefined || efforts.includes(pair.effort));

@@ -96,6 +96,15 @@ export class Journal {
     this.append({ type: "adopt", id, seal: this.store.seal(adoptText(this.history.start, id)) });
   }
 
+  /** Lets go of the run however `work` ends. */
+  async closingAfter<T>(work: () => T | Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } finally {
+      await this.close();
+    }
+  }
+
   /** Flushes, and lets go of the run even if that fails. Closing again does nothing. */
   async close(): Promise<void> {
     if (this.#closed) return;

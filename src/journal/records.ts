@@ -20,6 +20,8 @@ export interface Wait extends Question {
   hash: string;
 }
 
+export const waitIdOf = (hash: string): string => hash.slice(0, 8);
+
 export interface Answer {
   approved: boolean;
   reason?: string;

@@ -1,6 +1,6 @@
 import { sha256 } from "../base/text.ts";
 import { type Journal, postAnswer } from "./journal.ts";
-import type { Answer, AnswerEntry, Question, Wait } from "./records.ts";
+import { type Answer, type AnswerEntry, type Question, type Wait, waitIdOf } from "./records.ts";
 
 /** Puts a question to a person. Undefined leaves it open. `signal` aborts when it needs no answer any more. */
 export type Asker = (wait: Wait, signal: AbortSignal) => Promise<Answer | undefined>;
@@ -84,5 +84,5 @@ export class Waits {
 
 function waitFor(key: string, { type, summary, detail, reason, limit }: Question): Wait {
   const hash = sha256(JSON.stringify([key, type, summary, detail, reason]));
-  return { id: hash.slice(0, 8), hash, type, summary, detail, reason, limit };
+  return { id: waitIdOf(hash), hash, type, summary, detail, reason, limit };
 }

@@ -6,6 +6,7 @@ import type { Turn } from "../agent/turn.ts";
 import { UsageError } from "../base/errors.ts";
 import { paragraphs, section } from "../base/prompt-text.ts";
 import { jsonSchemaOf, type Schema } from "../base/schema.ts";
+import { isText } from "../base/text.ts";
 import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import { activeSkill, projectInstructions } from "../catalog/guidance.ts";
@@ -137,7 +138,7 @@ function requireSound(
   { output, shared, outputRetries = 0, maxModelCalls = 1 }: TurnOptions<unknown>,
 ): void {
   const problem = [
-    !(typeof prompt === "string" && prompt.trim()) && "The prompt must be text that is not empty.",
+    !isText(prompt) && "The prompt must be text that is not empty.",
     output !== undefined &&
       typeof output?.parse !== "function" &&
       "`output` must have a parse() method, as a Zod schema does.",

@@ -1,5 +1,6 @@
 import type { Limits } from "../agent/budget.ts";
 import { UsageError, VeraError } from "../base/errors.ts";
+import { isText } from "../base/text.ts";
 import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import type { Clock } from "../journal/clock.ts";
 import type { Store } from "../journal/store.ts";
@@ -90,7 +91,7 @@ export function defineWorkflow<Input = void, Output = void>(
   workflow: Workflow<Input, Output>,
 ): Workflow<Input, Output> {
   const { name, run } = workflow;
-  if (typeof name !== "string" || name.trim() === "" || typeof run !== "function") {
+  if (!isText(name) || typeof run !== "function") {
     throw new UsageError("bad_workflow", "A workflow needs a `name` that is not empty, and a `run` function.");
   }
   return Object.freeze({ name, run });

@@ -60,15 +60,6 @@ export async function attemptRun<Output>(
   return view.summary(false);
 }
 
-/** Lets go of the run however `work` ends. */
-export async function holding<T>(journal: Journal, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } finally {
-    await journal.close();
-  }
-}
-
 /** The summary of a run that is over, and so is not resumed. It throws for a run that is not trusted. */
 export function standsAsItIs<Output>({ history, past, runId }: Journal): RunSummary<Output> | undefined {
   if (!history.trusted) throw untrustedRun(runId);

@@ -9,7 +9,7 @@ import type { CheckResult } from "../harness/checks.ts";
 import type { RecordedRuling } from "../harness/critique.ts";
 import type { Move } from "../harness/flow.ts";
 import type { ExecutionPlan } from "../harness/plan.ts";
-import type { Answer, JournalRecord, Stop, Wait } from "../journal/records.ts";
+import { type Answer, type JournalRecord, type Stop, type Wait, waitIdOf } from "../journal/records.ts";
 import type { Delta } from "../models/types.ts";
 import type { SandboxStatus } from "../workspace/types.ts";
 import type { Delegation, StepOutcome } from "./recorded.ts";
@@ -77,7 +77,7 @@ export function eventOf(record: JournalRecord): RunEvent | undefined {
     case "wait":
       return { type: "wait", wait: record.wait };
     case "answer":
-      return { type: "answer", waitId: record.hash.slice(0, 8), approved: record.approved, reason: record.reason };
+      return { type: "answer", waitId: waitIdOf(record.hash), approved: record.approved, reason: record.reason };
     case "resume": {
       const { note, drift } = (record.data ?? {}) as { note?: string; drift?: { paths: string } };
       return { type: "resume", note, changed: drift?.paths };

@@ -1,7 +1,7 @@
 import { pursueGoal } from "../harness/orchestrator.ts";
 import { Journal, newRunId } from "../journal/journal.ts";
 import { askerOf } from "./approvals.ts";
-import { attemptRun, holding, standsAsItIs } from "./durable-attempt.ts";
+import { attemptRun, standsAsItIs } from "./durable-attempt.ts";
 import { shielded } from "./events.ts";
 import type { GoalOptions, HarnessOptions, ResumeOptions } from "./goal-options.ts";
 import type { Resumption } from "./pinned.ts";
@@ -30,7 +30,7 @@ export function startGoal(
       { runId, kind: "goal", title: input.goal.text, host, input },
       clock,
     );
-    return holding(journal, () => attempt(options, journal, prepared, undefined, signal));
+    return journal.closingAfter(() => attempt(options, journal, prepared, undefined, signal));
   });
 }
 
@@ -41,8 +41,7 @@ export async function resumeGoal(
 ): Promise<RunSummary> {
   const journal = await Journal.open(storeOf(options), runId, options.clock);
   const goOn = (prepared: Prepared, resumption: Resumption) => attempt(options, journal, prepared, resumption, signal);
-  return holding(
-    journal,
+  return journal.closingAfter(
     async () => standsAsItIs<string>(journal) ?? withStoredGoal({ past: journal.past, note }, options, goOn),
   );
 }

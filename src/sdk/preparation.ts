@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { StorageError, UsageError } from "../base/errors.ts";
+import { isText } from "../base/text.ts";
 import { defaultAllowances, type Goal, type Harness } from "../harness/harness.ts";
 import { namePaths } from "../harness/tree.ts";
 import type { JournalRecord, RecordOf } from "../journal/records.ts";
@@ -38,8 +39,7 @@ export async function withNewGoal<T>(
   options: Options,
   work: (prepared: Prepared, pinned: PinnedGoal) => Promise<T>,
 ): Promise<T> {
-  if (typeof text !== "string" || text.trim() === "")
-    throw new UsageError("bad_goal", "The goal is empty. Say what is to be done.");
+  if (!isText(text)) throw new UsageError("bad_goal", "The goal is empty. Say what is to be done.");
   if (text.length > longestGoal) {
     throw new UsageError(
       "bad_goal",

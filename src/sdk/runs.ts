@@ -162,11 +162,7 @@ export class Runs {
   /** Lets a run from another home be resumed. Its unused approvals are asked again, and its final checks run again. */
   async trust(runId: string): Promise<void> {
     const journal = await Journal.open(this.#store, runId);
-    try {
-      if (!journal.history.trusted) journal.adopt();
-    } finally {
-      await journal.close();
-    }
+    await journal.closingAfter(() => journal.history.trusted || journal.adopt());
   }
 
   async #held(runId: string): Promise<boolean> {
@@ -183,12 +179,7 @@ export class Runs {
       const journal = await Journal.open(this.#store, runId).catch((error) => {
         if (codeOf(error) !== "run_locked") throw error;
       });
-      if (!journal) continue;
-      try {
-        return write(journal);
-      } finally {
-        await journal.close();
-      }
+      if (journal) return journal.closingAfter(() => write(journal));
     }
   }
 }

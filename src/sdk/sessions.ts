@@ -1,4 +1,5 @@
 import { codeOf, UsageError } from "../base/errors.ts";
+import { isText } from "../base/text.ts";
 import { Journal } from "../journal/journal.ts";
 import { sessionId, storeIn } from "./run-folders.ts";
 import { applicationHost, untrustedRun } from "./run-origin.ts";
@@ -21,18 +22,22 @@ export function inSession<T>(
   { name, root, env, signal }: Session,
   turn: (journal?: Journal) => Promise<T>,
 ): Promise<T> {
-  if (typeof name !== "string" || name.trim() === "")
-    throw new UsageError("bad_option", "`session` must be a name that is not empty.");
+  if (!isText(name)) throw new UsageError("bad_option", "`session` must be a name that is not empty.");
   const runId = sessionId(name);
   const key = `${root}\0${runId}`;
   const work = async () => {
     if (signal?.aborted) return turn();
-    const journal = await open(name, runId, root, env);
-    try {
-      return await turn(journal);
-    } finally {
-      await journal.close();
-    }
+    const store = storeIn(root, env);
+    const stored = await Journal.open(store, runId).catch((error) =>
+      codeOf(error) === "unknown_run" ? undefined : Promise.reject(error),
+    );
+    const journal =
+      stored ??
+      (await Journal.create(store, { runId, kind: "session", title: name, host: applicationHost(), input: null }));
+    return journal.closingAfter(() => {
+      if (stored) goOn(stored);
+      return turn(journal);
+    });
   };
   const ahead = lines.get(key);
   const result = new Promise<void>((resolve) => {
@@ -47,20 +52,10 @@ export function inSession<T>(
   return result;
 }
 
-async function open(title: string, runId: string, root: string, env: NodeJS.ProcessEnv): Promise<Journal> {
-  const store = storeIn(root, env);
-  const journal = await Journal.open(store, runId).catch((error) =>
-    codeOf(error) === "unknown_run" ? undefined : Promise.reject(error),
-  );
-  if (!journal) return Journal.create(store, { runId, kind: "session", title, host: applicationHost(), input: null });
-  try {
-    if (!journal.history.trusted) throw untrustedRun(runId);
-    if (journal.history.stop?.status === "cancelled")
-      throw new UsageError("run_ended", `The session "${title}" was cancelled. Use another name.`);
-    journal.resume();
-    return journal;
-  } catch (error) {
-    await journal.close();
-    throw error;
-  }
+function goOn(journal: Journal): void {
+  const { trusted, stop, start } = journal.history;
+  if (!trusted) throw untrustedRun(journal.runId);
+  if (stop?.status === "cancelled")
+    throw new UsageError("run_ended", `The session "${start.title}" was cancelled. Use another name.`);
+  journal.resume();
 }

@@ -83,11 +83,16 @@ function stepErrorsIn(error: unknown, depth = 0): StepError[] {
 /** What a run's earlier failures mean for this attempt. Every one of them has been resumed. */
 export class Retries {
   readonly #failures: Failure[];
+  /** What each step of an aftermath was given the first time. */
+  readonly #firstInputs = new Map<string, string>();
 
   constructor(records: readonly JournalRecord[]) {
     this.#failures = records.flatMap((record) =>
       record.type === "stop" ? ((record.result as { failure?: Failure })?.failure ?? []) : [],
     );
+    for (const { path, input } of this.#failures.flatMap(({ aftermath }) => aftermath)) {
+      if (!this.#firstInputs.has(path)) this.#firstInputs.set(path, input);
+    }
   }
 
   /**
@@ -95,8 +100,8 @@ export class Retries {
    * now given something else, such as a report of success in place of failure.
    */
   tryOf({ path, input }: Begun): string {
-    const first = this.#failures.flatMap(({ aftermath }) => aftermath).find((step) => step.path === path);
-    return `try.${this.#of(path).length + 1}${first && first.input !== input ? `.${input}` : ""}`;
+    const first = this.#firstInputs.get(path) ?? input;
+    return `try.${this.#of(path).length + 1}${first === input ? "" : `.${input}`}`;
   }
 
   /** Why only a person can say that this step may be tried again, if that is so. */

@@ -6,7 +6,7 @@ import type { Tool } from "../tools/tool.ts";
 import { askerOf } from "./approvals.ts";
 import { Casting } from "./casting.ts";
 import type { Workflow, WorkflowHost, WorkflowOptions } from "./define-workflow.ts";
-import { attemptRun, holding, standsAsItIs } from "./durable-attempt.ts";
+import { attemptRun, standsAsItIs } from "./durable-attempt.ts";
 import { shielded } from "./events.ts";
 import { onResume, type Permissions } from "./permissions.ts";
 import { type Pinned, type Resumption, recall, remember } from "./pinned.ts";
@@ -54,7 +54,7 @@ export class WorkflowRunner<Input, Output> {
       { kind: "workflow", title: this.#workflow.name, host, input: pinned },
       clock,
     );
-    return holding(journal, () => this.#attempt(journal, permissions, undefined, options));
+    return journal.closingAfter(() => this.#attempt(journal, permissions, undefined, options));
   }
 
   async resume(
@@ -63,7 +63,7 @@ export class WorkflowRunner<Input, Output> {
   ): Promise<RunSummary<Output>> {
     requireKnown(options, [...runOptions, "note"]);
     const journal = await Journal.open(this.#store, runId, this.#host.clock);
-    return holding(journal, async () => {
+    return journal.closingAfter(async () => {
       const { kind, title } = journal.history.start;
       if (kind !== "workflow" || title !== this.#workflow.name) {
         throw new UsageError(

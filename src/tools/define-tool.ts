@@ -1,6 +1,6 @@
 import { UsageError } from "../base/errors.ts";
 import { describeMisfit, jsonSchemaOf, parseWith, type Schema } from "../base/schema.ts";
-import { oneLine } from "../base/text.ts";
+import { isText, oneLine } from "../base/text.ts";
 import type { JsonSchema } from "../models/types.ts";
 import { type Tool, ToolError } from "./tool.ts";
 
@@ -29,7 +29,7 @@ export function defineTool<Input = Record<string, unknown>>(definition: ToolDefi
   const { $schema: _, ...inputSchema } = (canParse(input) ? jsonSchemaOf(input) : input) ?? {};
   const problem = [
     !(typeof name === "string" && /^[\w-]{1,64}$/.test(name)) && "name must be up to 64 letters, digits, _ and -",
-    !(typeof description === "string" && description.trim()) && "description must say what the tool does",
+    !isText(description) && "description must say what the tool does",
     inputSchema.type !== "object" && "input must be a Zod 4 schema or a JSON Schema, of an object",
     !accesses.includes(access) && `access must be one of ${accesses.join(", ")}`,
     typeof definition.run !== "function" && "run must be a function",

@@ -7,7 +7,7 @@ import { builtInTools, ModelPool, openWorkspace, runAgent } from "../../src/core
 import { efforts } from "../../src/models/types.ts";
 import { startProvider } from "../../src/testing/provider/index.ts";
 import { scratch } from "../support/scratch.ts";
-import { answers, ask, failureOf, KEY, readTool, serve, user } from "./loopback.ts";
+import { answers, ask, failureOf, faultsByKind, KEY, readTool, serve, user } from "./loopback.ts";
 
 const claude = (url) => createAnthropic({ baseURL: `${url}/v1`, apiKey: KEY });
 const compatible = (url) =>
@@ -84,13 +84,7 @@ describe.each(targets)("$id", (target) => {
     expect(provider.requests[0].output).toMatchObject({ required: ["ok"] });
   });
 
-  test.each([
-    ["unavailable", ["overloaded", "overloaded_in_stream", "rate_limit"]],
-    ["transient", ["server_error", "cut_off", "reset"]],
-    ["quota", ["quota", "no_credit", "quota_in_stream"]],
-    ["overflow", ["overflow"]],
-    ["auth", ["bad_key"]],
-  ])("faults of the kind %s", async (kind, faults) => {
+  test.each(faultsByKind)("faults of the kind %s", async (kind, faults) => {
     const { complete } = await start(target, ({ lastText }) => ({ text: "Half of this.", fault: lastText }));
     for (const fault of faults) {
       const error = await failureOf(complete({ messages: [user(fault)] }));

@@ -131,3 +131,12 @@ export const saying = {
   "openai-responses": (text) => [{ type: "response.output_text.delta", delta: text }, ...gptEvents(gptMessage(text))],
   "openai-chat": (text) => chatEvents("stop", { content: text }),
 };
+
+/** What any adapter must make of the strict provider's faults. */
+export const faultsByKind = [
+  ["unavailable", ["overloaded", "overloaded_in_stream", "rate_limit"]],
+  ["transient", ["server_error", "cut_off", "reset"]],
+  ["quota", ["quota", "no_credit", "quota_in_stream"]],
+  ["overflow", ["overflow"]],
+  ["auth", ["bad_key"]],
+];

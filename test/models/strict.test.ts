@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { efforts } from "../../src/models/types.ts";
 import { startProvider } from "../../src/testing/provider/index.ts";
-import { adapterNamed, answers, ask, assistant, failureOf, KEY, readTool, user } from "./loopback.ts";
+import { adapterNamed, answers, ask, assistant, failureOf, faultsByKind, KEY, readTool, user } from "./loopback.ts";
 
 const targets = [
   ["Anthropic", "claude-sonnet-5-6"],
@@ -106,13 +106,7 @@ describe.each(targets)("$name with $model", (target) => {
     provider.assertDone();
   });
 
-  test.each([
-    ["unavailable", ["overloaded", "overloaded_in_stream", "rate_limit"]],
-    ["transient", ["server_error", "cut_off", "reset"]],
-    ["quota", ["quota", "no_credit", "quota_in_stream"]],
-    ["overflow", ["overflow"]],
-    ["auth", ["bad_key"]],
-  ])("faults of the kind %s", async (kind, faults) => {
+  test.each(faultsByKind)("faults of the kind %s", async (kind, faults) => {
     const { complete } = await start(target, ({ lastText }) => ({ text: "Half of this.", fault: lastText }));
     for (const fault of faults)
       expect(await failureOf(complete({ messages: [user(fault)] })), fault).toMatchObject({ kind });
