@@ -1,8 +1,9 @@
 /** Layers from the top down. A module may import its own folder and the layers below it. */
 const layers = [
-  ["cli"],
+  ["cli", "pi"],
   ["testing"],
   ["sdk"],
+  ["workflow"],
   ["harness"],
   ["catalog"],
   ["agent"],
@@ -28,7 +29,7 @@ export default {
       name: "core-stands-alone",
       severity: "error",
       from: { path: "^src/(core|adapters)\\.ts$" },
-      to: { path: "^src/(cli|testing|sdk|harness|catalog)/" },
+      to: { path: "^src/(cli|testing|sdk|workflow|harness|catalog)/" },
     },
     {
       name: "every-folder-is-a-layer",
