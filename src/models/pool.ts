@@ -4,6 +4,7 @@ import type { AnyAdapter } from "./ai-sdk/detect.ts";
 import { describeModel } from "./describe-model.ts";
 import { HttpAdapter } from "./http-adapter.ts";
 import { customPreset, keysIn, type Preset, presetNamed, presets } from "./presets.ts";
+import { givenTariff } from "./prices.ts";
 import type { ModelSettings, ProviderSettings } from "./settings.ts";
 import type { Effort, Model, ModelAdapter, Route } from "./types.ts";
 
@@ -11,6 +12,23 @@ interface Choice {
   provider: string;
   id: string;
   effort?: Effort | undefined;
+}
+
+/** The models and credentials of a program that Vera runs inside. They take the place of Vera's providers. */
+export interface ModelSource {
+  /** `provider/id`. */
+  readonly defaultModel: string;
+  /** Throws a `UsageError` for a model that it does not have, or has no credentials for. */
+  find(provider: string, id: string): Promise<Omit<Model, "name" | "id" | "effort">>;
+  /** The keys that it holds, to be kept out of journals, logs and commands. */
+  secrets(): string[];
+}
+
+interface PoolOptions {
+  env?: NodeJS.ProcessEnv;
+  /** Serves every route, whichever provider a name mentions. */
+  adapter?: AnyAdapter;
+  source?: ModelSource;
 }
 
 const nameOf = ({ provider, id }: Choice) => `${provider}/${id}`;
@@ -33,11 +51,15 @@ export class ModelPool {
   readonly #settings: ModelSettings;
   readonly #env: NodeJS.ProcessEnv;
   readonly #chosenAdapter: ModelAdapter | undefined;
+  readonly #source: ModelSource | undefined;
   readonly #providers = new Map<string, Preset>(Object.entries(presets));
   readonly #models = new Map<string, Promise<Model>>();
 
-  /** An `adapter` serves every route, whichever provider a name mentions. */
-  constructor(settings: ModelSettings, options: { env?: NodeJS.ProcessEnv; adapter?: AnyAdapter } = {}) {
+  constructor(settings: ModelSettings, options: PoolOptions = {}) {
+    if (options.adapter && options.source) {
+      throw new UsageError("bad_option", "Models come from an adapter or from a source. Give only one of them.");
+    }
+    this.#source = options.source;
     this.#settings = settings;
     this.#env = options.env ?? process.env;
     this.#chosenAdapter = options.adapter && toAdapter(options.adapter, this.#env);
@@ -57,20 +79,11 @@ export class ModelPool {
   secrets(): string[] {
     const providers = [...Object.values(presets), ...this.#providers.values()];
     const keys = providers.flatMap((provider) => keysIn(this.#env, provider)).map(({ key }) => key);
-    return [...new Set([...keys, ...(this.#chosenAdapter?.secrets?.() ?? [])])];
-  }
-
-  /** `keyVariable` is the one in use, else the one to set; a provider that needs no key has none. */
-  providers(): { name: string; keyVariable: string | undefined; ready: boolean }[] {
-    return [...this.#providers.values()].map((provider) => {
-      const inUse = keysIn(this.#env, provider)[0]?.variable;
-      const wanted = provider.keyOptional ? undefined : provider.keyVariables[0];
-      return { name: provider.name, keyVariable: inUse ?? wanted, ready: inUse !== undefined || !wanted };
-    });
+    return [...new Set([...keys, ...((this.#source ?? this.#chosenAdapter)?.secrets?.() ?? [])])];
   }
 
   #defaultChoices(): [Choice, ...Choice[]] {
-    const { model } = this.#settings;
+    const model = this.#settings.model ?? this.#source?.defaultModel;
     const adapter = this.#chosenAdapter;
     if (adapter?.defaultModel) {
       const configured = adapter.defaultIsPreset && model ? this.#choices(model) : undefined;
@@ -119,7 +132,16 @@ export class ModelPool {
     return model;
   }
 
+  async #borrow(source: ModelSource, choice: Choice): Promise<Model> {
+    const name = nameOf(choice);
+    const { prices, limits } = this.#settings;
+    const price = prices?.[name];
+    const model = await source.find(choice.provider, choice.id);
+    return { name, id: choice.id, ...model, ...limits?.[name], ...(price && givenTariff(price)) };
+  }
+
   async #load(choice: Choice): Promise<Model> {
+    if (this.#source) return this.#borrow(this.#source, choice);
     const adapter: ModelAdapter = this.#chosenAdapter ?? new HttpAdapter(this.#providerOf(choice), { env: this.#env });
     const { pricedAs } = adapter;
     if (adapter instanceof HttpAdapter && adapter.missingKey) throw new UsageError("missing_key", adapter.missingKey);

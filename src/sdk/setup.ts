@@ -6,7 +6,7 @@ import { type LoadedConfig, loadConfig, readOverrides } from "../catalog/config.
 import type { ConfigFile } from "../catalog/config-schema.ts";
 import { veraHome } from "../catalog/home.ts";
 import type { AnyAdapter } from "../models/ai-sdk/detect.ts";
-import { ModelPool } from "../models/pool.ts";
+import { ModelPool, type ModelSource } from "../models/pool.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import type { Permissions } from "./permissions.ts";
@@ -17,6 +17,8 @@ export interface RuntimeOptions {
   cwd?: string | undefined;
   /** One of `vera/adapters`, or an AI SDK language model. It serves every model call. Without it, models come from the config and the providers' key variables. */
   adapter?: AnyAdapter | undefined;
+  /** The models of a program that Vera runs inside. Its default replaces the config's `model` and `roles`. */
+  modelSource?: ModelSource | undefined;
   /** A pool name or `provider/id`, for every role. */
   model?: string | undefined;
   posture?: Posture | undefined;
@@ -36,6 +38,7 @@ export interface RuntimeOptions {
 export const runtimeOptions = [
   "cwd",
   "adapter",
+  "modelSource",
   "model",
   "posture",
   "sandbox",
@@ -69,7 +72,7 @@ export interface Setup extends LoadedConfig {
 }
 
 export async function setUp(options: RuntimeOptions, checks?: readonly string[]): Promise<Setup> {
-  const { env = process.env, project = true, adapter, config: given, posture, sandbox } = options;
+  const { env = process.env, project = true, adapter, modelSource: source, config: given, posture, sandbox } = options;
   const root = resolve(options.cwd ?? ".");
   if (posture !== undefined && !postures.includes(posture)) {
     throw new UsageError("bad_option", `The posture must be one of ${postures.join(", ")}, not "${posture}".`);
@@ -82,13 +85,13 @@ export async function setUp(options: RuntimeOptions, checks?: readonly string[])
   }
   const overrides = {
     ...given,
-    model: options.model ?? given?.model,
+    model: options.model ?? given?.model ?? source?.defaultModel,
     budget: { ...given?.budget, ...defined(options.budget) },
     checks:
       checks === undefined || (Array.isArray(checks) && checks.length === 0) ? given?.checks : (checks as string[]),
   };
   const loaded = await loadConfig({ dir: root, env, file: options.configFile, project, overrides });
-  const pool = new ModelPool(loaded.config, { env, adapter });
+  const pool = new ModelPool(loaded.config, { env, adapter, source });
   const { ignored = [], file } = loaded.untrusted ?? {};
   return {
     ...loaded,

@@ -91,18 +91,11 @@ describe("a caller's adapter", () => {
   });
 });
 
-test("secrets and providers cover the variables, the config and the adapter", () => {
+test("secrets cover the variables, the config and the adapter", () => {
   const providers = { local: { ...local, apiKeyEnv: "LOCAL_KEY" }, openai: { apiKeyEnv: "OTHER" } };
   const adapter = new AnthropicAdapter({ apiKey: "given", env: {} });
   const pool = new ModelPool({ providers }, { env: { ...env, LOCAL_KEY: "key-l", PATH: "/bin" }, adapter });
   expect(pool.secrets().sort()).toEqual(["given", "key-a", "key-l", "key-o"]);
-  expect(pool.providers()).toEqual(
-    expect.arrayContaining([
-      { name: "local", keyVariable: "LOCAL_KEY", ready: true },
-      { name: "openai", keyVariable: "OTHER", ready: false },
-      { name: "ollama", keyVariable: undefined, ready: true },
-    ]),
-  );
 });
 
 describe("prices", () => {
