@@ -37,7 +37,13 @@ export default {
       from: {},
       to: { path: "^src/[^/]+/", pathNot: `^src/(${layers.flat().join("|")})/` },
     },
-    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+    // Agents start workflows, whose steps are agents. That one circle is in the product itself.
+    {
+      name: "no-cycles",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { pathNot: "chimeras/agent-tools" } },
+    },
   ],
   options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
 };

@@ -19,6 +19,8 @@ export type { Ruling } from "./harness/verdict.ts";
 export type { Effort } from "./models/types.ts";
 export type { RunOptions } from "./sdk/agent-run.ts";
 export type { ApprovalRequest } from "./sdk/approvals.ts";
+export type { ChimeraOptions, ChimeraRunOptions } from "./sdk/chimeras/options.ts";
+export { ChimeraRuntime } from "./sdk/chimeras/runtime.ts";
 export { type BoundWorkflow, defineWorkflow, type Flow, StepError, type Workflow } from "./sdk/define-workflow.ts";
 export type { RunEvent } from "./sdk/events.ts";
 export type { GoalOptions, HarnessOptions, ResumeOptions } from "./sdk/goal-options.ts";

@@ -39,7 +39,9 @@ export interface ModelReplied extends Prelude, Pick<ModelReply, "message" | "sto
   substitutions?: Substitution[] | undefined;
 }
 
-export type ModelOutcome = ModelReplied | { agent: string; error: FailedTry["error"]; substitutions?: Substitution[] };
+export type ModelOutcome =
+  | ModelReplied
+  | { agent: string; error: { kind: ModelErrorKind | "limit"; message: string }; substitutions?: Substitution[] };
 
 interface CallOptions extends Pick<ModelRequest, "toolChoice"> {
   /** Gets the text as it streams, so that an abort does not lose it. */
@@ -102,7 +104,7 @@ async function callOne(
   conversation: Conversation,
   { toolChoice, transcript }: CallOptions,
   patient: boolean,
-): Promise<ModelReplied | ModelError> {
+): Promise<ModelOutcome | ModelError> {
   const { name: agent, system, route } = conversation.agent;
   const model = route[conversation.routeIndex] as Model;
   const { tools, output, hash } = conversation.prefix;
@@ -111,6 +113,7 @@ async function callOne(
   for (let tries = 1; ; tries++) {
     const { prelude, messages, inputTokens } = conversation.draft(model, context.notices, overflowed);
     const maxOutputTokens = await reserve(effect, context, agent, model, inputTokens);
+    if (typeof maxOutputTokens === "string") return { agent, error: { kind: "limit", message: maxOutputTokens } };
     const request = {
       model: model.id,
       agent,
@@ -174,11 +177,13 @@ function hasCut(conversation: Conversation, model: Model, refused: readonly Mess
   return prelude.reset?.cut !== undefined && tokensIn(messages) < tokensIn(refused);
 }
 
-/** Records a reservation for the call, and returns how many tokens its reply may take. */
-async function reserve(effect: Effect, { budget }: RunContext, agent: string, model: Model, inputTokens: number) {
+/** Records a reservation for the call, and returns how many tokens its reply may take, or why a cap forbids it. */
+async function reserve(effect: Effect, { budget, caps }: RunContext, agent: string, model: Model, inputTokens: number) {
   const wanted = Math.min(model.maxOutputTokens, Math.max(model.contextTokens - inputTokens, leastOutputTokens));
   for (;;) {
-    const offer = budget.offer(model, inputTokens, wanted);
+    const offer = budget.offer(model, inputTokens, wanted, caps);
+    // No flag raises a cap, so there is nothing to pause for.
+    if (offer.fits === "never" && offer.capped) return offer.summary;
     if (offer.fits === "never") return effect.pause({ reason: "budget", summary: offer.summary, limit: offer.limit });
     if (offer.fits === "now") {
       await effect.begin({ agent, model: model.name, reserve: offer.reserve } satisfies ModelIntent);

@@ -46,12 +46,13 @@ export async function runPlainly<T>(
   const journal =
     stored ?? (await Journal.create(new MemoryStore(), { kind: "plain", host: "application", input: null }));
   const { runId, history } = journal;
-  const budget = new Budget(journal, limits, true);
+  const budget = new Budget(journal, limits, { afresh: true });
   if (onRecord) journal.observe(onRecord);
   const person = asker?.(runId);
   const ask: Asker | undefined =
     person && (async (wait, signal) => (await person(wait, signal)) ?? { approved: false });
   const context: RunContext = {
+    runId,
     workspace,
     policy: { posture: policy?.posture ?? "readonly", allow: policy?.allow ?? [], deny: policy?.deny ?? [] },
     budget,
@@ -70,7 +71,7 @@ export async function runPlainly<T>(
 }
 
 function errorOf({ status, reason, message }: Stop): RunError {
-  if (reason === "budget") return { kind: "budget", message: message?.replace(/ Raise it with .*/, "") ?? "" };
+  if (reason === "budget") return { kind: "budget", message: message ?? "" };
   return status === "failed"
     ? { kind: "internal", message: message ?? "" }
     : { kind: "aborted", message: "The run was aborted." };

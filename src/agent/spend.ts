@@ -1,4 +1,5 @@
-import type { JournalRecord } from "../journal/records.ts";
+import { isUnder } from "../journal/flights.ts";
+import { abandonmentIn, type JournalRecord } from "../journal/records.ts";
 import type { Usage } from "../models/types.ts";
 
 /** What counts against a budget. Tokens leave out cache reads, and dollars leave out models with no known price. */
@@ -25,40 +26,65 @@ export const amountOf = ({ usage, usd }: Charge): Amount => ({
 
 export const sum = (a: Amount, b: Amount): Amount => ({ tokens: a.tokens + b.tokens, usd: a.usd + b.usd });
 
+export const nothing: Amount = { tokens: 0, usd: 0 };
+
+/**
+ * One change to what a run has spent. A call that is cut off forfeits its whole reservation, since nobody knows what
+ * it used. This is also the data of a `spend` mark, which stands for a call of a run that an agent of this one started.
+ */
+export interface Posting {
+  key: string;
+  reserve?: Amount | undefined;
+  charge?: Charge | undefined;
+  forfeit?: true;
+}
+
 /** What a run has used: a fold over the records of its model calls. */
 export class Spend {
   readonly usage: TotalUsage = { inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, usd: null };
   /** The reservations of the calls in flight, by key. */
   readonly reserved = new Map<string, Amount>();
-  /** Includes the whole reservation of each call that was cut off, since nobody knows what it used. */
-  charged: Amount = { tokens: 0, usd: 0 };
+  charged = nothing;
   replies = 0;
   #unpriced = false;
+  readonly #onPosted: ((posting: Posting, charged: Amount | undefined) => void) | undefined;
 
-  apply(record: JournalRecord): void {
-    if (record.type === "resume") {
-      this.charged = [...this.reserved.values()].reduce(sum, this.charged);
-      this.reserved.clear();
-    }
-    if (!("kind" in record) || record.kind !== "model") return;
-    if (record.type === "begin") this.reserved.set(record.key, (record.intent as { reserve: Amount }).reserve);
-    if (record.type === "mark") this.#settle(record.key, record.data as { charge?: Charge });
-    if (record.type === "end") {
-      const value = record.value as { charge?: Charge };
-      this.#settle(record.key, value);
-      if (value.charge) this.replies++;
-    }
+  constructor(onPosted?: (posting: Posting, charged: Amount | undefined) => void) {
+    this.#onPosted = onPosted;
   }
 
-  #settle(key: string, { charge }: { charge?: Charge }): void {
-    this.reserved.delete(key);
-    if (!charge) return;
-    this.charged = sum(this.charged, amountOf(charge));
-    this.#unpriced ||= charge.usd === null;
-    this.usage.usd = this.#unpriced ? null : (this.usage.usd ?? 0) + (charge.usd ?? 0);
-    this.usage.inputTokens += charge.usage.inputTokens;
-    this.usage.outputTokens += charge.usage.outputTokens;
-    this.usage.cacheReadTokens += charge.usage.cacheReadTokens;
-    this.usage.cacheWriteTokens += charge.usage.cacheWriteTokens;
+  apply(record: JournalRecord): void {
+    const abandoned = abandonmentIn(record);
+    if (record.type === "resume" || abandoned) {
+      for (const key of this.reserved.keys()) {
+        if (!abandoned || isUnder(abandoned.path, key)) this.post({ key, forfeit: true });
+      }
+    }
+    if (record.type === "mark" && record.kind === "spend") this.post(record.data as Posting);
+    if (!("kind" in record) || record.kind !== "model" || record.type === "start") return;
+    const { key } = record;
+    const said = record.type === "begin" ? record.intent : record.type === "mark" ? record.data : record.value;
+    const { reserve, charge } = said as Omit<Posting, "key">;
+    if (charge && record.type === "end") this.replies++;
+    this.post({ key, reserve, charge });
+  }
+
+  post(posting: Posting): void {
+    const { key, reserve, charge, forfeit } = posting;
+    const charged = forfeit ? this.reserved.get(key) : charge && amountOf(charge);
+    if (reserve) this.reserved.set(key, reserve);
+    else this.reserved.delete(key);
+    if (charged) this.charged = sum(this.charged, charged);
+    if (charge) this.#count(charge);
+    this.#onPosted?.(posting, charged);
+  }
+
+  #count({ usage, usd }: Charge): void {
+    this.#unpriced ||= usd === null;
+    this.usage.usd = this.#unpriced ? null : (this.usage.usd ?? 0) + (usd ?? 0);
+    this.usage.inputTokens += usage.inputTokens;
+    this.usage.outputTokens += usage.outputTokens;
+    this.usage.cacheReadTokens += usage.cacheReadTokens;
+    this.usage.cacheWriteTokens += usage.cacheWriteTokens;
   }
 }

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { stripVTControlCharacters } from "node:util";
 
 export const sha256 = (content: string | Uint8Array): string => createHash("sha256").update(content).digest("hex");
 
@@ -26,3 +27,18 @@ export const printable = (text: string): string => text.replace(unsafe, spelled)
 
 /** Text that is not blank. */
 export const isText = (value: unknown): value is string => typeof value === "string" && value.trim() !== "";
+
+/** The end of a command's output, without colours or blank lines. */
+export const lastLines = (output: string, count: number): string[] =>
+  stripVTControlCharacters(output.slice(-10_000))
+    .split(/\r?\n/)
+    .filter((line) => line.trim())
+    .slice(-count)
+    .map((line) => oneLine(line, 200));
+
+/** A length of time as a workflow's author would write it, such as `1h30m` or `500ms`. */
+export function spanOf(ms: number): string {
+  const parts = { h: ms / 3_600_000, m: (ms / 60_000) % 60, s: (ms / 1000) % 60, ms: ms % 1000 };
+  const named = Object.entries(parts).map(([unit, amount]) => (amount >= 1 ? `${Math.floor(amount)}${unit}` : ""));
+  return named.join("") || "0s";
+}

@@ -1,8 +1,9 @@
 import { createLogUpdate } from "log-update";
+import { cost, duration } from "../base/figures.ts";
 import { oneLine } from "../base/text.ts";
 import type { RunEvent, Standing } from "../sdk/events.ts";
-import { cost, duration } from "./figures.ts";
-import { tick } from "./story.ts";
+import { labelOf } from "../workflow/trail.ts";
+import { cross, tick } from "./story.ts";
 import { paint, safe } from "./terminal.ts";
 
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -43,6 +44,7 @@ export class Checklist {
     if (event.type === "model_call") this.#action = doing[event.agent as keyof typeof doing] ?? "Thinking";
     if (event.type === "model_error") this.#action = `Waiting for ${event.model}`;
     if (event.type === "tool_call") this.#action = event.summary;
+    if (event.type === "visit" && event.visit.status === "running") this.#action = labelOf(event.visit.path);
     if (event.type === "check_start") this.#action = `Checking: ${event.command}`;
   }
 
@@ -51,12 +53,12 @@ export class Checklist {
     const { steps, usage, runningMs } = this.#standing;
     const narrow = (text: string) => safe(oneLine(text, Math.max((process.stderr.columns || 80) - 5, 20)));
     const now = performance.now();
-    const marks = { accepted: tick, current: paint("cyan", "▸"), open: paint("dim", "○") };
+    const marks = { accepted: tick, failed: cross, current: paint("cyan", "▸"), open: paint("dim", "○") };
     // A long plan shows the part around the current step, since what scrolls away cannot be redrawn.
     const room = Math.max((process.stderr.rows || 24) - 6, 3);
     const first = Math.max(
       0,
-      Math.min(steps.findIndex(({ status }) => status !== "accepted") - 1, steps.length - room),
+      Math.min(steps.findIndex(({ status }) => status === "current" || status === "open") - 1, steps.length - room),
     );
     this.#update(
       [

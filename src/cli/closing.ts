@@ -1,7 +1,7 @@
+import { cost, duration } from "../base/figures.ts";
 import { plural } from "../base/text.ts";
 import type { RunSummary } from "../sdk/run-summary.ts";
 import type { FileChange } from "../workspace/types.ts";
-import { cost, duration } from "./figures.ts";
 import { commandLine, host } from "./invocation.ts";
 import { brief, tick } from "./story.ts";
 import { paint, quoted, safe } from "./terminal.ts";
@@ -113,7 +113,8 @@ export function nextSteps(run: RunSummary<unknown>): string[] {
     case "interrupted":
       return [resume("Resume")];
     case "failed":
-      return [`The files are as the run left them.`, resume("Retry", ' [--note "…"]')];
+      return [`The files are as the run left them.`, ...(run.resumable ? [resume("Retry", ' [--note "…"]')] : [])];
+    case "queued":
     case "running":
       return [`Watch:    ${commandLine(`show ${runId} --follow`)}`];
     default:

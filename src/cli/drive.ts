@@ -1,8 +1,8 @@
 import { messageOf } from "../base/errors.ts";
 import type { ApprovalRequest } from "../sdk/approvals.ts";
 import type { HarnessOptions } from "../sdk/goal-options.ts";
-import { HarnessRuntime } from "../sdk/harness-runtime.ts";
 import type { RunSummary } from "../sdk/run-summary.ts";
+import { detach, handOver, mustDetach } from "./background.ts";
 import { closing, question } from "./closing.ts";
 import { exitCodes } from "./exit-codes.ts";
 import { commandLine, type Invocation } from "./invocation.ts";
@@ -16,11 +16,23 @@ export function conclude({ flags }: Invocation, run: RunSummary<unknown>): numbe
   return exitCodes[run.status];
 }
 
+type Work = (
+  options: HarnessOptions,
+  control: { signal: AbortSignal; background: boolean | undefined },
+) => Promise<RunSummary<unknown>>;
+
+/** `drive` for a new run. It first offers to trust a config that would be held back. */
+export async function start(call: Invocation, work: Work): Promise<number> {
+  const offers = canAsk && !call.flags.unattended;
+  if (offers && !(await (await import("./commands/trust.ts")).offerTrust(call))) return exitCodes.interrupted;
+  return drive(call, work);
+}
+
 /** Works on a run in this process: shows its progress, asks in place, and stops cleanly on Ctrl-C. */
-export function drive(
-  call: Invocation,
-  work: (runtime: HarnessRuntime, signal: AbortSignal) => Promise<RunSummary>,
-): Promise<number> {
+export function drive(call: Invocation, work: Work): Promise<number> {
+  if (mustDetach(call)) return detach(call);
+  const { background } = call.flags;
+  const isShown = background ? handOver() : () => true;
   return interruptible(async (interrupt) => {
     const checklist = isLive ? new (await import("./checklist.ts")).Checklist() : undefined;
     let runId: string | undefined;
@@ -33,7 +45,7 @@ export function drive(
     const onEvent: HarnessOptions["onEvent"] = (event) => {
       if (event.type === "attempt") runId = event.runId;
       checklist?.note(event);
-      const line = tell(event);
+      const line = isShown(event) && tell(event);
       if (line) print(line);
     };
 
@@ -56,9 +68,9 @@ export function drive(
       return asked;
     };
 
-    const runtime = new HarnessRuntime({ ...call.options, onEvent, onApproval: canAsk ? onApproval : undefined });
+    const options = { ...call.options, onEvent, onApproval: canAsk ? onApproval : undefined };
     checklist?.show();
-    const run = await work(runtime, interrupt.signal)
+    const run = await work(options, { signal: interrupt.signal, background })
       .catch((error) => {
         if (runId && error instanceof Error)
           error.message = `${messageOf(error)}\nResume:   ${commandLine(`resume ${runId}`)}`;
@@ -68,6 +80,7 @@ export function drive(
         await lastQuestion.catch(() => {});
         checklist?.hide();
       });
+    if (!isShown()) return exitCodes[run.status];
     if (call.flags.json && run.status === "interrupted") progress(`Resume:   ${commandLine(`resume ${run.runId}`)}`);
     return conclude(call, run);
   });

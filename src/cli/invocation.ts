@@ -23,10 +23,18 @@ export interface Flags {
   note?: string;
   reason?: string;
   yes?: boolean;
+  background?: boolean;
+  /** This is the process that `--background` started. */
+  detached?: boolean;
+  input?: string[];
+  inputFile?: string[];
+  workflow?: string[];
 }
 
 export interface Invocation {
   flags: Flags;
+  /** Where the person is. */
+  here: string;
   /** The common flags, as the SDK takes them. */
   options: HarnessOptions & { cwd: string; env: NodeJS.ProcessEnv };
 }
@@ -50,6 +58,7 @@ export function invocation(flags: Flags): Invocation {
   const configFile = flags.config === undefined ? undefined : resolve(here, flags.config);
   return {
     flags,
+    here,
     options: { cwd, env: userEnvironment(process.env), configFile, model, posture, sandbox, unattended, budget, host },
   };
 }

@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { postures } from "../agent/policy.ts";
+import { UsageError } from "../base/errors.ts";
 import { type Flags, type Invocation, invocation } from "./invocation.ts";
 import { safe } from "./terminal.ts";
 
@@ -13,6 +14,8 @@ function amount(text: string): number {
     throw new InvalidArgumentError("It must be a plain number above 0, with no unit or comma.");
   return value;
 }
+
+const canDetach = ["run", "resume", "approve", "reject"];
 
 const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
@@ -36,25 +39,36 @@ export function program(): Command {
     .option("--budget-usd <dollars>", "limit on cost (default: 10)", amount)
     .option("--budget-tokens <tokens>", "limit on tokens, less cache reads (default: 20000000)", amount)
     .option("--budget-minutes <minutes>", "limit on running time (default: 240)", amount)
+    .option("--background", "leave the run going in a process of its own, and return at once")
+    .addOption(new Option("--detached").hideHelp())
     .option("--json", "print the result as JSON")
     .addHelpText(
       "after",
       '\nTry it with no API key:  vera demo\nGive it a goal:          vera run "Fix the failing tests" --check "npm test"',
     );
 
-  const command = (usage: string, description: string, load: () => Promise<Handler>) => {
-    const sub = vera.command(usage).description(description);
+  const commandOf = (parent: Command) => (usage: string, description: string, load: () => Promise<Handler>) => {
+    const sub = parent.command(usage).description(description);
     return sub.action(async () => {
+      const flags = sub.optsWithGlobals<Flags>();
+      if (flags.background && !canDetach.includes(sub.name()))
+        throw new UsageError("bad_option", `--background is for ${canDetach.join(", ")} and workflow run.`);
       const handler = await load();
-      process.exitCode = await handler(invocation(sub.optsWithGlobals<Flags>()), ...(sub.processedArgs as never[]));
+      process.exitCode = await handler(invocation(flags), ...(sub.processedArgs as never[]));
     });
   };
-  const goals = () => import("./commands/goals.ts");
+  const command = commandOf(vera);
+  const resumption = () => import("./commands/resume.ts");
   const inspect = () => import("./commands/inspect.ts");
   const control = () => import("./commands/control.ts");
+  const workflows = () => import("./commands/workflows.ts");
   const catalog = () => import("./commands/catalog.ts");
 
-  command("run <goal>", "plan, act, critique and replan until the goal is verified", async () => (await goals()).run)
+  command(
+    "run <goal>",
+    "plan, act, critique and replan until the goal is verified",
+    async () => (await import("./commands/run.ts")).run,
+  )
     .option("--check <command>", "a command that must pass; may be repeated", collect)
     .option("--review-plan", "ask before work on a plan begins");
   command(
@@ -62,6 +76,17 @@ export function program(): Command {
     "one read-only turn, which also reads piped input",
     async () => (await import("./commands/ask.ts")).ask,
   ).option("--agent <name>", "a catalog agent to answer");
+  const workflow = commandOf(vera.command("workflow").description("run, list, validate and draw YAML workflows"));
+  workflow("run <workflow>", "run a workflow, by its name or its file", async () => (await workflows()).run)
+    .option("--input <name=value>", "an input; JSON unless it is a string; may be repeated", collect)
+    .option("--input-file <name=path>", "an input that is read from a file; may be repeated", collect);
+  workflow("list", "list the workflows of this project and your home folder", async () => (await workflows()).list);
+  workflow(
+    "validate [workflows...]",
+    "find every mistake, in all workflows by default",
+    async () => (await workflows()).validate,
+  );
+  workflow("graph <workflow>", "print a workflow as a Mermaid flowchart", async () => (await workflows()).graph);
   command("runs", "list the runs of this workspace", async () => (await inspect()).runs);
   command("show <id>", "tell what a run did", async () => (await inspect()).show).option(
     "--follow",
@@ -71,17 +96,17 @@ export function program(): Command {
   command(
     "resume <id>",
     "go on with a stopped run, with a new budget if one is given",
-    async () => (await goals()).resume,
+    async () => (await resumption()).resume,
   ).option("--note <text>", "something for the agents to know");
   command(
     "approve <id> [waitId]",
     "say yes to what a run asks, and go on with it",
-    async () => (await goals()).approve,
+    async () => (await resumption()).approve,
   );
   command(
     "reject <id> [waitId]",
     "say no to what a run asks, and go on with it",
-    async () => (await goals()).reject,
+    async () => (await resumption()).reject,
   ).option("--reason <text>", "why; the agent is told");
   command("cancel <id>", 'end a run for good; "all" ends every unfinished one', async () => (await control()).cancel);
   command("agents", "list the agents of this project and your home folder", async () => (await catalog()).agents);

@@ -1,7 +1,7 @@
-import { stripVTControlCharacters } from "node:util";
-import { clip, oneLine, plural } from "../base/text.ts";
+import { count, duration } from "../base/figures.ts";
+import { clip, lastLines, oneLine, plural } from "../base/text.ts";
 import type { Conditions, RunEvent } from "../sdk/events.ts";
-import { count, duration } from "./figures.ts";
+import { labelOf, type VisitRow } from "../workflow/trail.ts";
 import { paint, quoted, safe } from "./terminal.ts";
 
 /** A run told as lines of text: the log of a live run, and the body of `vera show`. */
@@ -34,6 +34,10 @@ export function tell(event: RunEvent): string | undefined {
       return `  ${paint("cyan", "»")} ${brief(event.row, 200)}`;
     case "subagent":
       return dim(`  → ${brief(event.agent)}: ${brief(event.prompt)}`);
+    case "queue":
+      return event.waiting ? dim("Queued behind other background runs.") : undefined;
+    case "visit":
+      return visit(event.visit);
     case "step":
       return event.error === undefined
         ? `${tick} ${brief(event.step)}`
@@ -98,7 +102,7 @@ function conditions({ runId, models, posture, sandbox, limits, priced, warnings 
   const dollarLimit = priced ? `, $${limits.usd}` : " (no dollar limit: price unknown)";
   const missing = sandbox.kind === "unavailable" && posture !== "full_access";
   return [
-    `${paint("bold", `Run ${runId}`)} ${dim(`· ${safe(who)}`)}`,
+    `${paint("bold", `Run ${runId}`)} ${who && dim(`· ${brief(who, 300)}`)}`.trim(),
     dim(
       `Posture ${posture} · sandbox ${confinement}\nLimits ${count(limits.tokens)} tokens, ${limits.minutes} min${dollarLimit}`,
     ),
@@ -116,6 +120,17 @@ function move({ state, step, why, own }: Event<"state">): string | undefined {
   return state === "critiquing" && !step ? heading("Last review") : undefined;
 }
 
+function visit({ path, type, status, detail = "", log, ms }: VisitRow): string | undefined {
+  const label = brief(labelOf(path));
+  if (status === "running") return type === "check" ? undefined : `${paint("cyan", "▸")} ${paint("bold", label)}`;
+  if (status === "stopped") return dim(`– ${label} was stopped`);
+  if (status === "ok")
+    return type === "decision"
+      ? `${tick} ${label} → ${brief(detail)}`
+      : `${tick} ${label}${ms < 1000 ? "" : dim(` (${duration(ms)})`)}`;
+  return [`${cross} ${label}: ${brief(detail, 300)}`, ...(log ? [dim(quoted(log, "    │ "))] : [])].join("\n");
+}
+
 function check({ command, status, before, output, exitCode, obstacle }: Event<"check">): string {
   const name = brief(command);
   if (status === "refused") return `  ${cross} ${name} may not run. ${brief(output)}`;
@@ -123,13 +138,9 @@ function check({ command, status, before, output, exitCode, obstacle }: Event<"c
   if (before)
     return [dim(`  · ${name} ${status === "passed" ? "passes" : "fails"} before the work`), ...hint].join("\n");
   if (status === "passed") return `  ${tick} ${name} passes`;
-  const tail = stripVTControlCharacters(output)
-    .split(/\r?\n/)
-    .filter((line) => line.trim())
-    .slice(-4);
   return [
     `  ${cross} ${name} fails (exit ${exitCode})`,
-    ...tail.map((line) => dim(quoted(oneLine(line, 200), "    │ "))),
+    ...lastLines(output, 4).map((line) => dim(quoted(line, "    │ "))),
   ].join("\n");
 }
 

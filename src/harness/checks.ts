@@ -1,8 +1,6 @@
-import { permit } from "../agent/permission.ts";
-import { clip, oneLine, sha256 } from "../base/text.ts";
-import type { Effect, Scope } from "../journal/scope.ts";
-import { confines } from "../workspace/confinement.ts";
-import type { Placement } from "../workspace/types.ts";
+import { permitCheck } from "../agent/check-permission.ts";
+import { clip, oneLine } from "../base/text.ts";
+import type { Scope } from "../journal/scope.ts";
 import type { Harness } from "./harness.ts";
 import { changesBetween, type Look, look, namePaths } from "./tree.ts";
 
@@ -28,7 +26,8 @@ const keptOutput = 8000;
 /** Runs one check. A check only observes, so one that a crash cut off simply runs again. */
 function runCheck(scope: Scope, key: string, harness: Harness, command: string, before: boolean): Promise<CheckResult> {
   return scope.effect(key, "check", async (effect) => {
-    const allowed = await allow(effect, harness, command, scope.retries);
+    const trusted = harness.goal.checks.some((check) => check.trusted && check.command === command);
+    const allowed = await permitCheck(effect, harness.context, { line: command, trusted }, scope.retries);
     if ("refusal" in allowed) return { command, before, status: "refused", output: allowed.refusal };
     effect.announce({ command });
     const { exitCode, timedOut, output, denial } = await harness.context.workspace.shell.run({
@@ -49,32 +48,6 @@ function runCheck(scope: Scope, key: string, harness: Harness, command: string, 
       output: [clip(output.trim(), keptOutput), ...notes].filter(Boolean).join("\n"),
     };
   });
-}
-
-async function allow(
-  effect: Effect,
-  { goal, context }: Harness,
-  line: string,
-  retries: number,
-): Promise<{ placement: Placement } | { refusal: string }> {
-  if (!goal.checks.some(({ command, trusted }) => trusted && command === line)) {
-    const request = {
-      summary: `check: ${oneLine(line, 100)}`,
-      access: { kind: "shell", line, network: false },
-    } as const;
-    // A check runs several times, and a person is asked about it once, and again only after a retry.
-    return permit(
-      effect,
-      context,
-      { ...request, prepare: () => ({ preview: () => line }) },
-      `check.${retries}.${sha256(line)}`,
-    );
-  }
-  const { posture } = context.policy;
-  const hasViews = confines(await context.workspace.shell.sandbox());
-  const placement: Placement =
-    posture === "full_access" ? "direct" : posture === "readonly" && hasViews ? "view" : "sandbox";
-  return { placement };
 }
 
 /** One after another, since checks share build folders and ports. */

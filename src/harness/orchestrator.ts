@@ -11,16 +11,24 @@ import { look } from "./tree.ts";
 
 /** The harness as a program: Plan, Act, Critique, Replan. Each retry of a failed run goes on with fresh allowances. */
 export async function pursueGoal(scope: Scope, harness: Harness): Promise<Ending> {
-  let progress: Progress | undefined;
+  const pursuit = pursuitOf(harness);
   for (let tries = 1; ; tries++) {
-    const at = scope.child(`try.${tries}`);
-    const flow = await Flow.begin(at);
-    const taken = progress ?? (await intake(at.child("intake"), harness));
-    progress = "status" in taken ? undefined : taken;
-    const ending = "status" in taken ? taken : await pursue(at, harness, taken, flow);
-    flow.end(ending.status);
+    const ending = await pursuit(scope.child(`try.${tries}`));
     if (ending.status === "completed" || tries > scope.retries) return ending;
   }
+}
+
+/** Each call is one try at the goal, which keeps the accepted steps of the tries before it. */
+export function pursuitOf(harness: Harness): (scope: Scope) => Promise<Ending> {
+  let progress: Progress | undefined;
+  return async (scope) => {
+    const flow = await Flow.begin(scope);
+    const taken = progress ?? (await intake(scope.child("intake"), harness));
+    progress = "status" in taken ? undefined : taken;
+    const ending = "status" in taken ? taken : await pursue(scope, harness, taken, flow);
+    flow.end(ending.status);
+    return ending;
+  };
 }
 
 /** Runs the goal's checks before anything is planned, and notes the tree that work begins on. */

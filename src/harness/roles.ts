@@ -20,7 +20,7 @@ const blockedInput = toolInput(
 export const reportBlocked: Tool = {
   name: "report_blocked",
   description:
-    "Stop the whole run and hand it back to the person, because the step cannot be done honestly: its requirements " +
+    "Stop work and hand it back to the person, because the step cannot be done honestly: its requirements " +
     "contradict each other, or it needs something that you cannot get.",
   inputSchema: blockedInput.inputSchema,
   access: "read",
@@ -62,12 +62,13 @@ export function castReader(
 /** The general Role Agent, or one that plays `role` from the catalog under the same rules. */
 export function castWorker({ guidance }: Goal, run: Setting, { tools, route }: Outfit, role?: AgentDefinition): Agent {
   const posture = stricter(run.posture, role?.posture ?? run.posture);
+  const usable = posture === "readonly" ? readingTools(tools, run.sandboxed) : tools;
   const system = paragraphs(
     workerSystem({ ...run, posture }),
     section("your_role", role?.instructions),
     projectInstructions(guidance.instructions),
     guidance.skills,
+    ...usable.map((tool) => "guidance" in tool && tool.guidance),
   );
-  const usable = posture === "readonly" ? readingTools(tools, run.sandboxed) : tools;
   return { name: role?.name ?? "worker", system, route, posture, tools: [...usable, reportBlocked] };
 }

@@ -1,9 +1,12 @@
 import { setMaxListeners } from "node:events";
 import { messageOf, StorageError, UsageError } from "../base/errors.ts";
 import { sha256 } from "../base/text.ts";
+import { longestTimerMs } from "./clock.ts";
 import { Delivery } from "./delivery.ts";
+import { type Control, effectOf, forever } from "./effect.ts";
+import { type Flight, Flights } from "./flights.ts";
 import type { Journal } from "./journal.ts";
-import type { Ending, Mail, Question, Stop } from "./records.ts";
+import type { Abandonment, Ending, Mail, Question, Stop } from "./records.ts";
 import { Replay } from "./replay.ts";
 import { type Effect, type Engine, type Scope, scopeOf } from "./scope.ts";
 import { type Asker, Waits } from "./waits.ts";
@@ -24,15 +27,13 @@ export interface AttemptOptions {
   replay?: boolean | undefined;
   /** Names the recorded effects that a retry has replaced, and that the program need not ask for. */
   superseded?: ((key: string) => boolean) | undefined;
+  /** The program begins once this resolves. Meanwhile the run can be cancelled, which aborts `signal`. */
+  admit?: ((signal: AbortSignal) => Promise<void>) | undefined;
 }
 
 /** An effect during which the process died this often is likely the cause. */
 const maxCrashes = 5;
-/** How long an action that ignores its abort signal may hold up the end of an attempt. */
-const graceMs = 5000;
 const tickMs = 5000;
-const longestTimerMs = 2 ** 31 - 1;
-const forever = <T = never>() => new Promise<T>(() => {});
 
 /**
  * Runs a program against its journal until it ends, parks or is stopped, and then closes the journal.
@@ -50,17 +51,15 @@ class Attempt implements Engine {
   readonly #delivery = new Delivery(() => this.#guard(() => this.#onIdle()));
   readonly #replay: Replay;
   readonly #keys = new Set<string>();
-  readonly #stopping = new AbortController();
+  readonly #flights = new Flights(() => this.#onActivity());
+  readonly #control: Control;
   readonly #pausing = new AbortController();
   /** New effects wait here until everything recorded has been replayed. */
   #held: (() => void)[] | undefined = [];
   #position: number;
-  /** Actions that are doing something, as opposed to waiting for a person. */
-  #active = 0;
   #timer: NodeJS.Timeout | undefined;
   #onHalt: ((stop: Stop, error?: unknown) => void) | undefined;
-  #onDrained: (() => void) | undefined;
-  #closed = false;
+  #drained: Promise<void> | undefined;
 
   constructor(journal: Journal, options: AttemptOptions) {
     this.#journal = journal;
@@ -72,12 +71,20 @@ class Attempt implements Engine {
       options.ask,
       (error) => void (error ? this.#crash(error) : this.#delivery.nudge()),
     );
-    setMaxListeners(0, this.#stopping.signal, this.#pausing.signal);
+    setMaxListeners(0, this.#pausing.signal);
+    this.#control = {
+      journal,
+      waits: this.#waits,
+      pausing: this.#pausing.signal,
+      mayStart: (flight) => this.#mayStart(flight),
+      standBy: (flight, outside) => this.#standBy(flight, outside),
+      fail: (message) => this.#halt({ status: "failed", message }),
+    };
     this.#replay = new Replay(options.replay === false ? [] : journal.past, options.superseded);
   }
 
   async run(program: Program): Promise<Stop> {
-    const { signal, digest } = this.#options;
+    const { signal, digest, admit } = this.#options;
     const halted = new Promise<{ stop: Stop; error: unknown }>((resolve) => {
       this.#onHalt = (stop, error) => resolve({ stop, error });
     });
@@ -86,6 +93,7 @@ class Attempt implements Engine {
     if (signal?.aborted) interrupt();
     this.#journal.writer
       .watch((mail) => this.#guard(() => this.#onMail(mail)))
+      .then(() => admit?.(this.#pausing.signal).catch((error) => this.#pausing.signal.aborted || this.#crash(error)))
       .then(() => {
         this.#delivery.nudge();
         return this.#onHalt ? program(scopeOf(this)) : forever();
@@ -103,8 +111,7 @@ class Attempt implements Engine {
     const { stop, error } = await halted;
     clearInterval(ticker);
     signal?.removeEventListener("abort", interrupt);
-    await this.#drain();
-    this.#closed = true;
+    await this.#drained;
     try {
       const over = stop.returned || stop.status === "cancelled";
       const waits = over ? [] : [...this.#journal.history.waits.values()];
@@ -119,10 +126,11 @@ class Attempt implements Engine {
   perform<T>(key: string, kind: string, action: Action<T>, given?: string): Promise<T> {
     if (this.#keys.has(key)) throw new UsageError("duplicate_key", `Two effects of one run have the key "${key}".`);
     this.#keys.add(key);
+    if (this.#flights.isAbandoned(key)) return forever();
     const input = given === undefined ? undefined : sha256(given).slice(0, 16);
     const recorded = this.#replay.take(key, kind, input);
     if (recorded instanceof UsageError) return this.#crash(recorded);
-    if (recorded) return this.#delivery.add(recorded.position, recorded.record.value as T);
+    if (recorded) return this.#deliver(key, recorded.position, recorded.record.value as T);
     const held = this.#held;
     if (!held) return this.#execute(key, kind, action, input);
     return new Promise((resolve) => held.push(() => resolve(this.#execute(key, kind, action, input))));
@@ -132,81 +140,55 @@ class Attempt implements Engine {
     return this.#delivery.hold(fetch().catch((error) => this.#crash(error)));
   }
 
+  async abandon(path: string): Promise<void> {
+    const key = `${path}.abandoned`;
+    if (this.#keys.has(key)) return forever();
+    const drained = this.#flights.abort(path);
+    const waits = this.#waits.abandon(path);
+    await this.perform<Abandonment>(key, "abandon", () => drained.then(() => ({ path, waits })));
+  }
+
+  #deliver<T>(key: string, position: number, value: T): Promise<T> {
+    return this.#delivery.add(position, value, () => !this.#flights.isAbandoned(key));
+  }
+
   async #execute<T>(key: string, kind: string, action: Action<T>, input: string | undefined): Promise<T> {
+    if (this.#flights.isAbandoned(key)) return forever();
     if ((this.#journal.history.unfinished.get(key)?.crashes ?? 0) >= maxCrashes) {
       const message = `The process died ${maxCrashes} times during "${key}". Resume the run to try once more.`;
       this.#halt({ status: "failed", reason: "limit", message });
     }
-    this.#setActive(+1);
+    const flight = this.#flights.begin(key);
     try {
-      if (!this.#mayStart()) return await this.#standBy(forever());
-      const value = await action(this.#effect(key, kind));
-      // What finished while the attempt was stopping is recorded too, though it is no longer delivered.
-      if (this.#closed) return forever();
-      return this.#delivery.add(this.#position++, this.#journal.append({ type: "end", key, kind, value, input }).value);
+      if (!this.#mayStart(flight)) return await this.#standBy(flight, forever());
+      const value = await action(effectOf(this.#control, flight, kind));
+      // What finished while it was being stopped is recorded too, though it is no longer delivered.
+      if (this.#journal.closed) return forever();
+      return this.#deliver(key, this.#position++, this.#journal.append({ type: "end", key, kind, value, input }).value);
     } catch (error) {
-      return this.#crash(error);
+      return flight.aborted && !(error instanceof StorageError) ? forever() : this.#crash(error);
     } finally {
-      this.#setActive(-1);
+      this.#flights.end(flight);
     }
   }
 
-  #effect(key: string, kind: string): Effect {
-    const journal = this.#journal;
-    const announce = (intent: unknown) => {
-      this.#stopping.signal.throwIfAborted();
-      journal.append({ type: "begin", key, kind, intent });
-    };
-    return {
-      key,
-      signal: this.#stopping.signal,
-      cutOff: journal.history.unfinished.get(key),
-      announce,
-      begin: async (intent) => {
-        if (!this.#mayStart()) await this.#standBy(forever());
-        announce(intent);
-        await journal.writer.flush();
-        this.#stopping.signal.throwIfAborted();
-      },
-      mark: (data) => void (this.#closed || journal.append({ type: "mark", key, kind, data })),
-      ask: async (question, sharedKey = key) => {
-        if (!this.#mayStart()) await this.#standBy(forever());
-        const answer = this.#waits.ask(sharedKey, { ...question, type: "approval" });
-        return answer instanceof Promise ? this.#standBy(answer) : answer;
-      },
-      sleep: (ms) => journal.clock.sleep(ms, this.#pausing.signal).catch(() => this.#standBy(forever())),
-      rejection: (sharedKey = key) => journal.history.rejectionOf(sharedKey),
-      pause: (why) => {
-        if (this.#onHalt) this.#waits.record(key, { ...why, type: "pause" });
-        return this.#standBy(forever());
-      },
-      fail: (message) => {
-        this.#halt({ status: "failed", message });
-        return this.#standBy(forever());
-      },
-    };
-  }
-
-  /** Awaits something outside the run, during which the action does not count as in flight. */
-  async #standBy<T>(outside: Promise<T>): Promise<T> {
-    this.#setActive(-1);
+  async #standBy<T>(flight: Flight, outside: Promise<T>): Promise<T> {
+    this.#flights.setActive(flight, false);
     const value = await outside;
-    this.#setActive(+1);
+    if (flight.aborted) return forever();
+    this.#flights.setActive(flight, true);
     this.#enforceTimeLimit();
     return value;
   }
 
-  #setActive(change: 1 | -1): void {
-    this.#active += change;
-    this.#journal.stopwatch.running = this.#active > 0;
-    if (this.#active > 0) return;
-    this.#onDrained?.();
-    this.#delivery.nudge();
+  #onActivity(): void {
+    this.#journal.stopwatch.running = this.#flights.active > 0;
+    if (this.#flights.active === 0) this.#delivery.nudge();
   }
 
-  #mayStart(): boolean {
+  #mayStart(flight: Flight): boolean {
     this.#enforceTimeLimit();
-    return !this.#pausing.signal.aborted;
+    return !this.#pausing.signal.aborted && !flight.aborted;
   }
 
   #enforceTimeLimit(): void {
@@ -225,7 +207,7 @@ class Attempt implements Engine {
     }
     const check = () => {
       this.#timer = undefined;
-      if (this.#active > 0) this.#guard(() => this.#enforceTimeLimit());
+      if (this.#flights.active > 0) this.#guard(() => this.#enforceTimeLimit());
     };
     this.#timer ??= setTimeout(check, Math.min(left, longestTimerMs));
   }
@@ -240,7 +222,7 @@ class Attempt implements Engine {
     if (unread) return void (held.length > 0 && this.#crash(unread));
     this.#held = undefined;
     for (const start of held ?? []) start();
-    if (held?.length || this.#active > 0 || this.#waits.asking) return;
+    if (held?.length || this.#flights.active > 0 || this.#waits.asking) return;
     const waits = [...this.#journal.history.waits.values()];
     const pause = waits.find((wait) => wait.type === "pause");
     if (pause) this.#halt({ status: "paused", reason: pause.reason, message: pause.summary });
@@ -281,20 +263,10 @@ class Attempt implements Engine {
     clearTimeout(this.#timer);
     this.#delivery.close();
     this.#waits.withdraw();
-    this.#pausing.abort(stopped);
-    this.#stopping.abort(stopped);
+    this.#pausing.abort();
+    this.#drained = this.#flights.abort();
     onHalt(stop, error);
-  }
-
-  async #drain(): Promise<void> {
-    if (this.#active === 0) return;
-    await new Promise<void>((resolve) => {
-      this.#onDrained = resolve;
-      this.#timer = setTimeout(resolve, graceMs);
-    });
-    clearTimeout(this.#timer);
   }
 }
 
 const personsPause: Question = { type: "pause", summary: "Paused by a person." };
-const stopped = new DOMException("The run stopped.", "AbortError");

@@ -14,11 +14,12 @@ export class Delivery {
     this.#onIdle = onIdle;
   }
 
-  add<T>(position: number, value: T): Promise<T> {
+  /** A result that is no longer `wanted` when its turn comes stays pending for good. */
+  add<T>(position: number, value: T, wanted: () => boolean): Promise<T> {
     return new Promise((resolve) => {
       // Kept with the earliest last.
       const after = this.#ready.findLastIndex((other) => other.position > position);
-      this.#ready.splice(after + 1, 0, { position, deliver: () => resolve(value) });
+      this.#ready.splice(after + 1, 0, { position, deliver: () => wanted() && resolve(value) });
       this.nudge();
     });
   }

@@ -48,8 +48,6 @@ export class FileStore implements Store {
     try {
       if (existsSync(file)) throw runExists(start.runId);
       mkdirSync(folder, { recursive: true });
-      const ignoreFile = join(this.#folder, ".gitignore");
-      if (!existsSync(ignoreFile)) await writeOnce(ignoreFile, "*\n");
       const { writer } = await this.#take(start.runId, async () => {
         await writeOnce(file, `${await lineFor(file, start, JSON.stringify(start))}\n`);
         await syncFolder(join(this.#folder, "runs"));
@@ -100,6 +98,9 @@ export class FileStore implements Store {
     const lockFd = await takeLock(join(folder, "lock"));
     if (lockFd === undefined) throw runLocked(runId, lockHolder(join(folder, "lock")) ?? "another process");
     try {
+      // Not only for a new run, since one may have been copied here.
+      const ignoreFile = join(this.#folder, ".gitignore");
+      if (!existsSync(ignoreFile)) await writeOnce(ignoreFile, "*\n");
       await prepare?.();
       const { records, length } = readJournal(file);
       const fd = openSync(file, constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW);

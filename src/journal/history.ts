@@ -1,4 +1,12 @@
-import type { Answer, AnswerEntry, JournalRecord, RecordOf, StartEntry, Wait } from "./records.ts";
+import {
+  type Answer,
+  type AnswerEntry,
+  abandonmentIn,
+  type JournalRecord,
+  type RecordOf,
+  type StartEntry,
+  type Wait,
+} from "./records.ts";
 
 type Seal = (text: string) => string;
 
@@ -29,6 +37,8 @@ export class History {
   attempt = 1;
   retries = 0;
   ran = 0;
+  /** Undefined for an attempt that has not joined a queue. */
+  queued: boolean | undefined;
   /** The key under which each question, by its hash, was ever put. */
   readonly asked = new Map<string, string>();
   readonly #answers = new Map<string, AnswerEntry>();
@@ -50,7 +60,10 @@ export class History {
       }
       case "end":
         this.unfinished.delete(record.key);
-        this.waits.delete(record.key);
+        for (const key of abandonmentIn(record)?.waits ?? [record.key]) this.waits.delete(key);
+        break;
+      case "queue":
+        this.queued = record.waiting;
         break;
       case "wait":
         this.waits.set(record.key, record.wait);
@@ -72,6 +85,7 @@ export class History {
         // The new attempt asks again whatever still needs asking.
         this.waits.clear();
         this.stop = undefined;
+        this.queued = undefined;
         this.attempt++;
         break;
       case "retry":

@@ -14,6 +14,7 @@ export const blobPath = (journalFile: string, hash: string): string =>
 const required: Record<JournalRecord["type"], string[]> = {
   start: ["version", "runId", "kind", "title", "host", "seal"],
   tick: [],
+  queue: [],
   resume: [],
   retry: [],
   adopt: ["id", "seal"],

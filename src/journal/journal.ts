@@ -68,6 +68,10 @@ export class Journal {
     return new Journal(store, writer, records, clock);
   }
 
+  get closed(): boolean {
+    return this.#closed;
+  }
+
   /** Calls `observer` with each record that is appended from now on. */
   observe(observer: (record: JournalRecord) => void): void {
     this.#observers.push(observer);

@@ -27,6 +27,15 @@ export interface Answer {
   reason?: string;
 }
 
+/** The result of an `abandon` effect: the scope that was given up, and the keys of the waits that went with it. */
+export interface Abandonment {
+  path: string;
+  waits: string[];
+}
+
+export const abandonmentIn = (record: JournalRecord): Abandonment | undefined =>
+  record.type === "end" && record.kind === "abandon" ? (record.value as Abandonment) : undefined;
+
 /** How a program ends. */
 export interface Ending {
   status: "completed" | "failed";
@@ -70,6 +79,8 @@ export type Entry =
   | { type: "retry" }
   /** Notes the running time during a long action, so that a kill loses little of it. */
   | { type: "tick" }
+  /** The attempt has to wait for other runs to end, or has waited long enough. */
+  | { type: "queue"; waiting: boolean }
   /** A person trusts this run, which another home started. */
   | { type: "adopt"; id: string; seal: string }
   | { type: "begin"; key: string; kind: string; intent?: unknown }

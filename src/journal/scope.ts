@@ -21,6 +21,11 @@ export interface Scope {
   /** Stays pending until a person answers. The run parks once nothing else is in flight. */
   wait(key: string, question: Omit<Question, "type">): Promise<Answer>;
   child(key: string): Scope;
+  /**
+   * Gives up on this scope and all under it: actions are aborted, questions are taken back, and no effect there ever
+   * resolves. It resolves, for its first caller only, once those actions have ended.
+   */
+  abandon(): Promise<void>;
   /** How many times a person has resumed this run after the program returned a failure. */
   readonly retries: number;
 }
@@ -42,6 +47,10 @@ export interface Effect {
   rejection(key?: string): Answer | undefined;
   /** Waits without holding up a pause. */
   sleep(ms: number): Promise<void>;
+  /** The run's running time so far, in milliseconds. */
+  ran(): number;
+  /** Resolves when the running time reaches `ran`. Waiting for that keeps no run from parking. */
+  until(ran: number): Promise<void>;
   /** Parks the run once its other branches are idle. Resuming runs this action again. */
   pause(why: Omit<Question, "type">): Promise<never>;
   /** Ends the attempt as failed. Resuming runs this action again. */
@@ -51,6 +60,7 @@ export interface Effect {
 export interface Engine {
   perform: Scope["effect"];
   load: Scope["load"];
+  abandon(path: string): Promise<void>;
   readonly retries: number;
 }
 
@@ -64,5 +74,6 @@ export function scopeOf(engine: Engine, path = ""): Scope {
     load: (fetch) => engine.load(fetch),
     wait: (key, question) => engine.perform(under(key), "answer", (effect) => effect.ask(question)),
     child: (key) => scopeOf(engine, under(key)),
+    abandon: () => engine.abandon(path),
   };
 }

@@ -1,4 +1,5 @@
 import { sha256 } from "../base/text.ts";
+import { isUnder } from "./flights.ts";
 import { type Journal, postAnswer } from "./journal.ts";
 import { type Answer, type AnswerEntry, type Question, type Wait, waitIdOf } from "./records.ts";
 
@@ -6,6 +7,8 @@ import { type Answer, type AnswerEntry, type Question, type Wait, waitIdOf } fro
 export type Asker = (wait: Wait, signal: AbortSignal) => Promise<Answer | undefined>;
 
 interface Open {
+  /** The effects that wait for the answer. */
+  askers: string[];
   answered: Promise<Answer>;
   resolve: (answer: Answer) => void;
   asking: AbortController | undefined;
@@ -35,10 +38,26 @@ export class Waits {
   }
 
   /** The answer, if a person has given it already; else a promise of it. */
-  ask(key: string, question: Question): Answer | Promise<Answer> {
+  ask(key: string, question: Question, effect: string): Answer | Promise<Answer> {
     const { hash } = waitFor(key, question);
-    const { history } = this.#journal;
-    return history.answerTo(hash) ?? this.#open.get(hash)?.answered ?? this.#put(this.record(key, question));
+    const answer = this.#journal.history.answerTo(hash);
+    if (answer) return answer;
+    const open = this.#open.get(hash) ?? this.#put(this.record(key, question));
+    open.askers.push(effect);
+    return open.answered;
+  }
+
+  /** Takes back what only effects under `path` wait for, and returns the keys of those waits. */
+  abandon(path: string): string[] {
+    return [...this.#journal.history.waits].flatMap(([key, { hash }]) => {
+      const open = this.#open.get(hash);
+      if (!open) return isUnder(path, key) ? key : [];
+      open.askers = open.askers.filter((effect) => !isUnder(path, effect));
+      if (open.askers.length > 0) return [];
+      open.asking?.abort();
+      this.#open.delete(hash);
+      return key;
+    });
   }
 
   receive(answer: AnswerEntry): void {
@@ -59,14 +78,14 @@ export class Waits {
     }
   }
 
-  #put(wait: Wait): Promise<Answer> {
-    const open = { asking: this.#asker && new AbortController() } as Open;
+  #put(wait: Wait): Open {
+    const open = { askers: [] as string[], asking: this.#asker && new AbortController() } as Open;
     open.answered = new Promise((resolve) => {
       open.resolve = resolve;
     });
     this.#open.set(wait.hash, open);
     if (this.#asker) this.#consult(this.#asker, wait, open).then(() => this.#onAsked(), this.#onAsked);
-    return open.answered;
+    return open;
   }
 
   async #consult(asker: Asker, wait: Wait, open: Open): Promise<void> {

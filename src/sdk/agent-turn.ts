@@ -81,6 +81,7 @@ export async function setUpTurn<T>(
     !shared && schema && !jsonSchemaOf(schema) && jsonOnly,
     describeWorkspace(workspace.root, tools),
     projectInstructions(catalog.instructions?.text),
+    ...tools.map((tool) => "guidance" in tool && tool.guidance),
   );
   const skills =
     catalog.skills.length > 0

@@ -2,6 +2,7 @@ import type { AgentTool } from "../agent/agent.ts";
 import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import { type Catalog, describeProblem, findAgent, loadCatalog } from "../catalog/catalog.ts";
 import type { Tool } from "../tools/tool.ts";
+import { hasWorkflowFiles } from "../workflow/library.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { setUpTurn } from "./agent-turn.ts";
 import type { Permissions } from "./permissions.ts";
@@ -15,16 +16,19 @@ export class Casting {
   readonly permissions: Permissions;
   readonly workspace: Workspace;
   readonly toolbox: Toolbox;
+  readonly ownTools: readonly Tool[];
   readonly #toolNames: string[];
   #catalog: Promise<Catalog> | undefined;
   #delegates: readonly AgentDefinition[] | undefined;
   #skillTool: Promise<Tool> | undefined;
+  #chimeraTools: Promise<(denied: readonly string[]) => AgentTool[]> | undefined;
 
   constructor(setup: Setup, permissions: Permissions, tools: readonly Tool[] = []) {
     this.setup = setup;
     this.permissions = permissions;
     this.workspace = setup.openWorkspace(permissions);
     this.toolbox = new Toolbox(setup, this.workspace, tools);
+    this.ownTools = tools;
     this.#toolNames = tools.map(({ name }) => name);
   }
 
@@ -75,6 +79,15 @@ export class Casting {
       };
       if (candidates.length > 0) tools.push(subagentTool(candidates, setUp));
     }
+    if (wants(wishes, "chimera")) tools.push(...(await this.#chimeras(wishes)));
     return tools;
+  }
+
+  async #chimeras(wishes: ToolWishes): Promise<AgentTool[]> {
+    const { env, project } = this.setup;
+    this.#chimeraTools ??= hasWorkflowFiles({ dir: this.workspace.root, env, project })
+      ? import("./chimeras/agent-tools.ts").then(({ chimeraToolsOf }) => chimeraToolsOf(this))
+      : Promise.resolve(() => []);
+    return (await this.#chimeraTools)(wishes.disallowedTools ?? []).filter(({ name }) => wants(wishes, name));
   }
 }

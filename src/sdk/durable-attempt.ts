@@ -1,15 +1,17 @@
 import type { Agent, RunContext } from "../agent/agent.ts";
-import { Budget, isPriced, type Limits } from "../agent/budget.ts";
+import { Budget, isPriced, type Limits, type Sponsor } from "../agent/budget.ts";
 import { type AttemptOptions, advance } from "../journal/attempt.ts";
 import type { Journal } from "../journal/journal.ts";
+import { takePlace } from "../journal/queue.ts";
 import type { Ending } from "../journal/records.ts";
 import type { Scope } from "../journal/scope.ts";
 import type { Casting } from "./casting.ts";
 import type { RunEvent } from "./events.ts";
 import { type Resumption, recall } from "./pinned.ts";
+import { queueIn } from "./run-folders.ts";
 import { untrustedRun } from "./run-origin.ts";
 import type { RunSummary } from "./run-summary.ts";
-import { viewOf } from "./run-view.ts";
+import { type RunView, viewOf } from "./run-view.ts";
 
 /** What goals and workflows have in common: a stored run, taken as far as it will go in this process. */
 
@@ -17,18 +19,22 @@ export interface Attempt extends Pick<AttemptOptions, "ask" | "signal" | "supers
   casting: Casting;
   limits: Partial<Limits>;
   /** Those that are known at the start. */
-  agents: readonly Agent[];
+  agents: readonly Pick<Agent, "name" | "route">[];
   resumption: Resumption | undefined;
+  background?: boolean | undefined;
+  sponsor?: Sponsor | undefined;
   emit(event: RunEvent): void;
+  /** Called when the attempt begins, and whenever there is news of the run. */
+  onView?: ((view: RunView) => void) | undefined;
 }
 
 export async function attemptRun<Output>(
   journal: Journal,
-  { casting, limits, agents, resumption, emit, ...hooks }: Attempt,
+  { casting, limits, agents, resumption, background, sponsor, emit, onView, ...hooks }: Attempt,
   program: (scope: Scope, context: RunContext, era: string) => Promise<Ending>,
 ): Promise<RunSummary<Output>> {
   const { workspace, permissions, setup } = casting;
-  const budget = new Budget(journal, limits);
+  const budget = new Budget(journal, limits, { sponsor });
   emit({
     type: "attempt",
     runId: journal.runId,
@@ -41,12 +47,18 @@ export async function attemptRun<Output>(
     warnings: setup.warnings,
   });
   const view = viewOf(journal.past);
-  journal.observe((record) => view.apply(record).forEach(emit));
+  journal.observe((record) => {
+    const events = view.apply(record);
+    events.forEach(emit);
+    if (events.length > 0) onView?.(view);
+  });
+  if (!resumption) onView?.(view);
 
   const { remembered, era, notices } = recall(
     resumption ? [...journal.past, journal.resume(resumption)] : journal.past,
   );
   const context: RunContext = {
+    runId: journal.runId,
     workspace,
     policy: permissions,
     budget,
@@ -55,9 +67,37 @@ export async function attemptRun<Output>(
     notices,
     onDelta: (delta, { agent }) => emit({ ...delta, agent }),
   };
-  const options = { ...hooks, timeLimit: budget.timeLimit, digest: () => budget.spend.usage };
-  await advance(journal, (scope) => program(scope, context, era), options);
+  let place: Promise<() => void> | undefined;
+  const admit = async (signal: AbortSignal) => {
+    place = background ? queueUp(journal, casting, signal) : undefined;
+    await place;
+  };
+  const options = { ...hooks, admit, timeLimit: budget.timeLimit, digest: () => budget.spend.usage };
+  try {
+    await advance(journal, (scope) => program(scope, context, era), options);
+  } finally {
+    await place?.then(
+      (leave) => leave(),
+      () => {},
+    );
+  }
   return view.summary(false);
+}
+
+const defaultConcurrency = 4;
+
+async function queueUp(journal: Journal, { workspace, setup }: Casting, signal: AbortSignal): Promise<() => void> {
+  const note = (waiting: boolean) => void (signal.aborted || journal.append({ type: "queue", waiting }));
+  const places = setup.config.background?.concurrency ?? defaultConcurrency;
+  const { runId } = journal;
+  const leave = await takePlace({ folder: queueIn(workspace.root), places, runId, signal, onQueued: () => note(true) });
+  try {
+    note(false);
+    return leave;
+  } catch (error) {
+    leave();
+    throw error;
+  }
 }
 
 /** The summary of a run that is over, and so is not resumed. It throws for a run that is not trusted. */

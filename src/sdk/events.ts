@@ -11,6 +11,7 @@ import type { Move } from "../harness/flow.ts";
 import type { ExecutionPlan } from "../harness/plan.ts";
 import { type Answer, type JournalRecord, type Stop, type Wait, waitIdOf } from "../journal/records.ts";
 import type { Delta } from "../models/types.ts";
+import type { VisitRow } from "../workflow/trail.ts";
 import type { SandboxStatus } from "../workspace/types.ts";
 import type { Delegation, StepOutcome } from "./recorded.ts";
 
@@ -30,7 +31,7 @@ export interface Conditions {
 
 /** Where a run stands, sent whenever the steps or the usage change. */
 export interface Standing {
-  steps: { id: string; action: string; status: "accepted" | "current" | "open" }[];
+  steps: { id: string; action: string; status: "accepted" | "failed" | "current" | "open" }[];
   usage: TotalUsage;
   runningMs: number;
 }
@@ -47,7 +48,11 @@ export type RunEvent =
   /** `row` is the hook's `display`, or else says what the hook did. */
   | { type: "hook"; hook: HookOutcome["hook"]; power: HookOutcome["power"]; row: string; context?: string | undefined }
   | { type: "subagent"; agent: string; prompt: string }
-  /** A workflow's step has ended. */
+  /** A background run has to wait for a place, or has got one. */
+  | { type: "queue"; waiting: boolean }
+  /** A try at a step of a YAML workflow has begun or ended. */
+  | { type: "visit"; visit: VisitRow }
+  /** A step of a TypeScript workflow has ended. */
   | ({ type: "step" } & StepOutcome)
   | { type: "model_call"; agent: string; model: string }
   | ({ type: "model_reply"; agent: string; model: string; text: string; compacted: boolean } & Charge)
@@ -65,7 +70,7 @@ export type RunEvent =
   | { type: "resume"; note?: string | undefined; changed?: string | undefined }
   | ({ type: "stop" } & Pick<Stop, "status" | "reason" | "message">);
 
-/** The event that a record stands for, if any. States and standings are the exception: they come from the whole of a `RunView`. */
+/** The event that a record stands for, if any. States, visits and standings are the exception: they come from the whole of a `RunView`. */
 export function eventOf(record: JournalRecord): RunEvent | undefined {
   switch (record.type) {
     case "begin":
@@ -74,6 +79,8 @@ export function eventOf(record: JournalRecord): RunEvent | undefined {
       return record.kind === "model" ? { type: "model_error", ...(record.data as FailedTry) } : undefined;
     case "end":
       return endEvent(record.kind, record.value);
+    case "queue":
+      return { type: "queue", waiting: record.waiting };
     case "wait":
       return { type: "wait", wait: record.wait };
     case "answer":

@@ -8,6 +8,7 @@ import { confines } from "../workspace/confinement.ts";
 import type { Casting } from "./casting.ts";
 import { chooseModel, routeFor } from "./model-choice.ts";
 import type { Setup } from "./setup.ts";
+import type { ToolWishes } from "./toolbox.ts";
 
 /** What a goal takes from the catalog. It is pinned, so that no agent can rewrite its reviewer's instructions. */
 export async function fromCatalog(casting: Casting, text: string): Promise<Pick<Goal, "agents" | "guidance">> {
@@ -32,6 +33,11 @@ function intentOf(goal: string): Intent {
   };
 }
 
+export function checksOf({ config, untrusted }: Setup): Goal["checks"] {
+  const commands = new Set([...config.checks, ...(untrusted?.checks ?? [])]);
+  return [...commands].map((command) => ({ command, trusted: config.checks.includes(command) }));
+}
+
 export function modelOf({ config }: Setup, role: Role): string | undefined {
   const name = config.roles[role];
   if (typeof name !== "object") return name;
@@ -43,6 +49,7 @@ export async function castGoal(
   casting: Casting,
   goal: Goal,
   forEveryRole: string | undefined,
+  denied: readonly string[],
 ): Promise<Pick<Harness, "agents" | "castWorker">> {
   const { setup, workspace, permissions } = casting;
   casting.pinDelegates(goal.agents);
@@ -52,7 +59,9 @@ export async function castGoal(
     routeOf("worker"),
     routeOf("challenger"),
   ]);
-  const [sandbox, tools] = await Promise.all([workspace.shell.sandbox(), casting.toolsFor({})]);
+  const toolsFor = ({ tools, disallowedTools = [] }: ToolWishes = {}) =>
+    casting.toolsFor({ tools, disallowedTools: [...disallowedTools, ...denied] });
+  const [sandbox, tools] = await Promise.all([workspace.shell.sandbox(), toolsFor()]);
   const network = permissions.sandbox === "off" || permissions.sandbox.network;
   const setting = { root: workspace.root, posture: permissions.posture, sandboxed: confines(sandbox), network };
   return {
@@ -68,7 +77,7 @@ export async function castGoal(
     async castWorker(name) {
       const role = goal.agents.find((definition) => definition.name === name);
       const { choice } = await chooseModel(setup, role ?? {}, { model: forEveryRole }, modelOf(setup, "worker"));
-      const [route, tools] = await Promise.all([routeFor(setup, choice), casting.toolsFor(role ?? {})]);
+      const [route, tools] = await Promise.all([routeFor(setup, choice), toolsFor(role)]);
       return castWorker(goal, setting, { tools, route }, role);
     },
   };

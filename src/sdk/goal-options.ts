@@ -1,9 +1,10 @@
+import { resolve } from "node:path";
 import type { Limits } from "../agent/budget.ts";
 import type { Clock } from "../journal/clock.ts";
 import type { Store } from "../journal/store.ts";
 import type { OnApproval } from "./approvals.ts";
 import type { RunEvent } from "./events.ts";
-import type { RuntimeOptions } from "./setup.ts";
+import { type RuntimeOptions, runtimeOptions } from "./setup.ts";
 
 export interface HarnessOptions extends RuntimeOptions {
   /** Commands that must pass for a goal to complete. They replace the config's. */
@@ -20,19 +21,38 @@ export interface HarnessOptions extends RuntimeOptions {
   clock?: Clock | undefined;
 }
 
+export const harnessOptions = [
+  ...runtimeOptions,
+  "unattended",
+  "onApproval",
+  "onEvent",
+  "host",
+  "store",
+  "clock",
+] as const;
+
+export type Anchored<Options> = Options & { cwd: string; env: NodeJS.ProcessEnv };
+
+/** Fixes the paths, so that a later change of the current folder changes nothing. */
+export function anchored<Options extends RuntimeOptions>(options: Options): Anchored<Options> {
+  const { cwd = ".", env = process.env, configFile } = options;
+  return { ...options, cwd: resolve(cwd), env, configFile: configFile && resolve(configFile) };
+}
+
 export interface GoalOptions {
   checks?: readonly string[] | undefined;
   budget?: Partial<Limits> | undefined;
   /** Ask for approval of each plan before work on it begins. */
   reviewPlan?: boolean | undefined;
+  /** Wait for a place among the workspace's background runs first. Meanwhile the run is `queued`. */
+  background?: boolean | undefined;
   /** Aborting stops the run as `interrupted`. It can be resumed. */
   signal?: AbortSignal | undefined;
 }
 
-export interface ResumeOptions {
+export interface ResumeOptions extends Pick<GoalOptions, "background" | "signal"> {
   /** Every agent of the run is told this from now on. */
   note?: string | undefined;
   /** New limits for the whole run, what it has spent included. */
   budget?: Partial<Limits> | undefined;
-  signal?: AbortSignal | undefined;
 }

@@ -3,7 +3,7 @@ import { Journal, newRunId } from "../journal/journal.ts";
 import { askerOf } from "./approvals.ts";
 import { attemptRun, standsAsItIs } from "./durable-attempt.ts";
 import { shielded } from "./events.ts";
-import type { GoalOptions, HarnessOptions, ResumeOptions } from "./goal-options.ts";
+import type { Anchored, GoalOptions, HarnessOptions, ResumeOptions } from "./goal-options.ts";
 import type { Resumption } from "./pinned.ts";
 import { type Prepared, withNewGoal, withStoredGoal } from "./preparation.ts";
 import { postSign, storeIn } from "./run-folders.ts";
@@ -13,14 +13,14 @@ import { Runs } from "./runs.ts";
 
 /** Starts and resumes goals. It is apart from `HarnessRuntime`, so that importing Vera does not load the harness. */
 
-type Options = HarnessOptions & { cwd: string; env: NodeJS.ProcessEnv };
+type Options = Anchored<HarnessOptions>;
 
 const storeOf = ({ store, cwd, env }: Options) => store ?? storeIn(cwd, env);
 
 export function startGoal(
   options: Options,
   text: string,
-  { checks = options.checks, reviewPlan, signal }: GoalOptions,
+  { checks = options.checks, reviewPlan, ...control }: GoalOptions,
 ): Promise<RunSummary> {
   const { clock, host = applicationHost() } = options;
   const runId = newRunId(clock?.now() ?? Date.now());
@@ -30,17 +30,17 @@ export function startGoal(
       { runId, kind: "goal", title: input.goal.text, host, input },
       clock,
     );
-    return journal.closingAfter(() => attempt(options, journal, prepared, undefined, signal));
+    return journal.closingAfter(() => attempt(options, journal, prepared, undefined, control));
   });
 }
 
 export async function resumeGoal(
   options: Options,
   runId: string,
-  { note, signal }: ResumeOptions,
+  { note, ...control }: ResumeOptions,
 ): Promise<RunSummary> {
   const journal = await Journal.open(storeOf(options), runId, options.clock);
-  const goOn = (prepared: Prepared, resumption: Resumption) => attempt(options, journal, prepared, resumption, signal);
+  const goOn = (prepared: Prepared, resumption: Resumption) => attempt(options, journal, prepared, resumption, control);
   return journal.closingAfter(
     async () => standsAsItIs<string>(journal) ?? withStoredGoal({ past: journal.past, note }, options, goOn),
   );
@@ -51,7 +51,7 @@ async function attempt(
   journal: Journal,
   { casting, ...harness }: Prepared,
   resumption: Resumption | undefined,
-  signal: AbortSignal | undefined,
+  { signal, background }: ResumeOptions,
 ): Promise<RunSummary> {
   const { runId } = journal;
   const { warnings, config } = casting.setup;
@@ -61,7 +61,7 @@ async function attempt(
     warnings.push(
       `Run ${others.join(" and ")} is at work in this folder too. Each will take the other's changes for its own.`,
     );
-  const hooks = { ask: askerOf(onApproval, runId), signal, emit: shielded(onEvent) };
+  const hooks = { ask: askerOf(onApproval, runId), signal, background, emit: shielded(onEvent) };
   return attemptRun(
     journal,
     { casting, limits: config.budget, agents: Object.values(harness.agents), resumption, ...hooks },

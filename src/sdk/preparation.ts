@@ -1,26 +1,23 @@
 import { randomUUID } from "node:crypto";
-import { relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { StorageError, UsageError } from "../base/errors.ts";
 import { isText } from "../base/text.ts";
 import { defaultAllowances, type Goal, type Harness } from "../harness/harness.ts";
 import { namePaths } from "../harness/tree.ts";
 import type { JournalRecord, RecordOf } from "../journal/records.ts";
-import { existing, linkTarget, within } from "../workspace/paths.ts";
 import { openSnapshots } from "../workspace/snapshots.ts";
 import { Casting } from "./casting.ts";
-import { castGoal, fromCatalog } from "./goal-cast.ts";
-import { chosen, configuredPermissions, onResume } from "./permissions.ts";
-import { type PinnedGoal, type Remembered, type Resumption, recall, remember } from "./pinned.ts";
+import { castGoal, checksOf, fromCatalog } from "./goal-cast.ts";
+import { chosen, configuredPermissions } from "./permissions.ts";
+import { type PinnedGoal, type Remembered, type Resumption, recall } from "./pinned.ts";
+import { choicesIn, type RunChoices, setUpAgain } from "./resumption.ts";
 import { snapshotsIn } from "./run-folders.ts";
-import { defined, type RuntimeOptions, type Setup, setUp } from "./setup.ts";
+import { setUp } from "./setup.ts";
 
 /**
  * Everything that can be wrong with a goal's settings comes out here, before a run is created or its journal touched.
  * The work is a callback, because any MCP servers run only for as long as it does.
  */
-
-type Options = RuntimeOptions & { unattended?: boolean | undefined };
 
 export interface Prepared extends Omit<Harness, "context" | "era"> {
   casting: Casting;
@@ -36,7 +33,7 @@ export async function withNewGoal<T>(
     checks,
     reviewPlan = false,
   }: { runId: string; text: string; checks?: readonly string[] | undefined; reviewPlan?: boolean | undefined },
-  options: Options,
+  options: RunChoices,
   work: (prepared: Prepared, pinned: PinnedGoal) => Promise<T>,
 ): Promise<T> {
   if (!isText(text)) throw new UsageError("bad_goal", "The goal is empty. Say what is to be done.");
@@ -63,39 +60,24 @@ export async function withNewGoal<T>(
       "A check holds a provider's API key, which would be stored with the run. Take it out.",
     );
   }
+  await casting.noteProblems();
   const remembered = choicesIn({ ...options, posture: undefined });
   const pinned = { ...remembered, goal, permissions, configured, checksFromConfig: !checks?.length };
-  return casting.toolbox.using(async () => work(await prepare(runId, casting, goal, remembered), pinned));
+  return casting.toolbox.using(async () => work(await prepareGoal(runId, casting, goal, remembered), pinned));
 }
 
 export async function withStoredGoal<T>(
   { past, note }: { past: readonly JournalRecord[]; note: string | undefined },
-  options: Options,
+  options: RunChoices,
   work: (prepared: Prepared, resumption: Resumption) => Promise<T>,
 ): Promise<T> {
   const { runId, kind, title } = past[0] as RecordOf<"start">;
   if (kind !== "goal") throw new UsageError("other_run", `Run ${runId} is the ${kind} "${title}", not a goal.`);
-  const { pinned, remembered, adopted, tree } = recall<PinnedGoal>(past);
+  const { pinned, tree } = recall<PinnedGoal>(past);
   const { goal } = pinned;
-  const choices = choicesIn(options);
-  const current = remember(remembered, choices);
-  const setup = await setUp({ ...options, ...current });
-  const { permissions, withheld } = onResume(
-    pinned.permissions,
-    adopted ? undefined : pinned.configured,
-    configuredPermissions(setup, "auto"),
-    {
-      ...options,
-      posture: current.posture,
-    },
-  );
+  const { setup, permissions, choices, current } = await setUpAgain(past, options);
   const casting = new Casting(setup, permissions);
 
-  if (withheld.length > 0) {
-    setup.warnings.push(
-      `A run never gets wider permissions than it began with, so this one ignores the change to ${withheld.join(" and ")}. Start a new run to use it.`,
-    );
-  }
   const commands = (checks: Goal["checks"]) => checks.map(({ command }) => command);
   if (pinned.checksFromConfig && !isDeepStrictEqual(commands(goal.checks), commands(checksOf(setup)))) {
     setup.warnings.push("The config's checks have changed. This run keeps those that it began with.");
@@ -106,38 +88,24 @@ export async function withStoredGoal<T>(
   ) {
     setup.warnings.push("The agents, skills or AGENTS.md have changed. This run keeps those that it began with.");
   }
+  await casting.noteProblems();
   return casting.toolbox.using(async () => {
-    const prepared = await prepare(runId, casting, goal, current);
+    const prepared = await prepareGoal(runId, casting, goal, current);
     const drift = tree === undefined ? undefined : await driftSince(tree, prepared);
     return work(prepared, { ...choices, note: note && casting.workspace.redact(note), drift });
   });
 }
 
-async function prepare(runId: string, casting: Casting, goal: Goal, { logs, model }: Remembered): Promise<Prepared> {
+export async function prepareGoal(
+  runId: string,
+  casting: Casting,
+  goal: Goal,
+  { logs, model }: Remembered,
+  denied: readonly string[] = [],
+): Promise<Prepared> {
   const { root } = casting.workspace;
-  await casting.noteProblems();
   const snapshots = openSnapshots(root, snapshotsIn(root), { series: runId, leftOut: logs });
-  return { casting, goal, snapshots, ...(await castGoal(casting, goal, model)) };
-}
-
-const choicesIn = ({ model, configFile, unattended, posture, budget, cwd = "." }: Options): Remembered => ({
-  model,
-  configFile,
-  unattended,
-  posture,
-  budget: defined(budget),
-  logs: ownLogs(existing(cwd) ?? cwd),
-});
-
-/** A log that grows inside the workspace, as under `nohup`, would make every verdict lapse. Only Linux tells its name. */
-function ownLogs(root: string): string[] {
-  const targets = [1, 2].map((fd) => linkTarget(`/proc/self/fd/${fd}`));
-  return targets.flatMap((path) => (path && within(root, path) ? [relative(root, path)] : []));
-}
-
-function checksOf({ config, untrusted }: Setup): Goal["checks"] {
-  const commands = new Set([...config.checks, ...(untrusted?.checks ?? [])]);
-  return [...commands].map((command) => ({ command, trusted: config.checks.includes(command) }));
+  return { casting, goal, snapshots, ...(await castGoal(casting, goal, model, denied)) };
 }
 
 async function driftSince(tree: string, { snapshots, casting }: Prepared): Promise<Resumption["drift"]> {

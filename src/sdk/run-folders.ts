@@ -12,6 +12,8 @@ export const storeIn = (root: string, env: NodeJS.ProcessEnv): FileStore =>
 
 export const snapshotsIn = (root: string): string => join(root, ".chimera", "snapshots");
 
+export const queueIn = (root: string): string => join(root, ".chimera", "queue");
+
 /** A name that is no safe folder name on every system, as one with capitals is not, gets a hash. */
 export const sessionId = (name: string): string =>
   /^[a-z0-9][a-z0-9_-]{0,63}$/.test(name) ? `session-${name}` : `session.${sha256(name).slice(0, 16)}`;

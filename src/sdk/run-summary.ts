@@ -19,11 +19,15 @@ export interface RunSummary<Output = string> {
   verifiedBy: GoalReport["verifiedBy"] | null;
   waits: Omit<Wait, "hash">[];
   usage: TotalUsage;
+  /** For a workflow: whether it is a YAML file, or a TypeScript function. */
+  language?: "yaml" | "typescript";
   /** The goal, or whatever else names the run. */
   title: string;
   host: string;
   startedAt: string;
   runningMs: number;
+  /** Whether resuming it would do anything. */
+  resumable: boolean;
   /** For a completed goal: what changed, and what proved it. */
   report: Omit<GoalReport, "output" | "verifiedBy"> | null;
 }
@@ -44,13 +48,20 @@ export function summarize<Output>(
     verifiedBy: verifiedBy ?? null,
     waits: now.waits.map(({ hash, ...wait }) => wait),
     usage: { ...usage },
+    ...(start.kind === "workflow" && { language: languageOf(start) }),
     title: start.title,
     host: start.host,
     startedAt: new Date(start.at).toISOString(),
     runningMs: now.ran,
+    resumable: !isOver(now.status) && !(now.result as { final?: boolean } | undefined)?.final,
     report: start.kind === "goal" && now.result ? report : null,
   };
 }
 
 /** Nothing more can happen to such a run. */
 export const isOver = (status: RunStatus | undefined): boolean => status === "completed" || status === "cancelled";
+
+/** A failed run has ended too, though it can be tried again. */
+export const hasEnded = (status: RunStatus): boolean => isOver(status) || status === "failed";
+
+export const languageOf = ({ input }: RecordOf<"start">) => ("definitions" in Object(input) ? "yaml" : "typescript");

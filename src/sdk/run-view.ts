@@ -1,14 +1,20 @@
 import { Spend } from "../agent/spend.ts";
 import type { Move } from "../harness/flow.ts";
 import type { FlowState } from "../harness/flow-state.ts";
+import { isUnder } from "../journal/flights.ts";
 import { History } from "../journal/history.ts";
-import type { JournalRecord, RecordOf } from "../journal/records.ts";
+import { abandonmentIn, type JournalRecord, type RecordOf } from "../journal/records.ts";
+import { labelOf, Trail } from "../workflow/trail.ts";
 import { eventOf, type RunEvent, type Standing } from "./events.ts";
 import { type RunSummary, summarize } from "./run-summary.ts";
+
+/** How many finished visits a workflow's standing holds. */
+const shownVisits = 3;
 
 /** A run as people see it: a fold over its records, the same for a live run and a stored one. */
 export class RunView {
   readonly history: History;
+  readonly trail = new Trail();
   readonly #spend = new Spend();
   #state: FlowState = "intaking";
   /** The harness's own last move, which the flow comes back to after waiting. */
@@ -27,10 +33,11 @@ export class RunView {
     this.history.apply(record);
     this.#spend.apply(record);
     const event = eventOf(record);
-    const cutOff = record.type === "resume" || record.type === "stop" ? this.cutOff() : [];
+    const abandoned = abandonmentIn(record);
+    const cutOff = record.type === "resume" || record.type === "stop" || abandoned ? this.cutOff(abandoned?.path) : [];
     if (record.type === "begin" && event?.type === "tool_call") this.#tools.set(record.key, event.summary);
     if (record.type === "end") this.#tools.delete(record.key);
-    if (this.history.start.kind !== "goal") return event ? [...cutOff, event] : cutOff;
+    if (this.history.start.kind !== "goal") return [...cutOff, ...this.#workflowEvents(record, event)];
     const moved = this.#advance(record);
     const events = [...cutOff, ...(record.type === "stop" ? [moved, event] : [event, moved])].filter(
       (event) => event !== undefined,
@@ -39,19 +46,35 @@ export class RunView {
     return changes.length > 0 ? [...events, this.#standing()] : events;
   }
 
-  /** Gives up on the calls in flight, since their process is gone. */
-  cutOff(): RunEvent[] {
-    const summaries = [...this.#tools.values()];
-    this.#tools.clear();
-    return summaries.map((summary) => ({ type: "tool_cut_off", summary }));
+  /** Gives up on the calls in flight, or those under `path`, since they will not end. */
+  cutOff(path?: string): RunEvent[] {
+    const cut = [...this.#tools].filter(([key]) => path === undefined || isUnder(path, key));
+    for (const [key] of cut) this.#tools.delete(key);
+    return cut.map(([, summary]) => ({ type: "tool_cut_off", summary }));
   }
 
   /** `held` says whether a live process has the run. */
   summary<Output = unknown>(held: boolean): RunSummary<Output> {
-    const { start, stop, ran } = this.history;
+    const { start, stop, ran, queued } = this.history;
     const waits = [...this.history.waits.values()];
-    const live = waits.some(({ type }) => type === "approval") ? "waiting" : "running";
+    const live = queued ? "queued" : waits.some(({ type }) => type === "approval") ? "waiting" : "running";
     return summarize(start, { status: held ? live : "interrupted", ...stop, waits, ran }, this.#spend.usage);
+  }
+
+  #workflowEvents(record: JournalRecord, event: RunEvent | undefined): RunEvent[] {
+    const visits = this.trail.apply(record).map((visit): RunEvent => ({ type: "visit", visit }));
+    const move = record.type === "end" && record.kind === "state" && (record.value as Move);
+    const events: RunEvent[] = [
+      ...visits,
+      ...(event ? [event] : move ? [{ type: "state" as const, own: true, ...move }] : []),
+    ];
+    if (this.trail.count === 0 || (visits.length === 0 && !(event && this.#track(event)))) return events;
+    this.#steps = this.trail.rows(shownVisits).map(({ path, type, status }) => ({
+      id: labelOf(path),
+      action: type,
+      status: status === "ok" ? "accepted" : status === "running" ? "current" : "failed",
+    }));
+    return [...events, this.#standing()];
   }
 
   #standing(): RunEvent {

@@ -8,7 +8,7 @@ import { type Store, unknownRun } from "../journal/store.ts";
 import type { RunEvent } from "./events.ts";
 import { readSign, sessionId, storeIn, workspacesAround } from "./run-folders.ts";
 import { untrustedRun } from "./run-origin.ts";
-import { isOver, type RunSummary, summarize } from "./run-summary.ts";
+import { hasEnded, isOver, type RunSummary, summarize } from "./run-summary.ts";
 import { RunView, viewOf } from "./run-view.ts";
 
 export interface RunsOptions {
@@ -143,7 +143,7 @@ export class Runs {
   /** Ends a run and its commands for good. The files stay as they are. */
   async cancel(runId: string): Promise<RunSummary<unknown>> {
     const { status } = await this.get(runId);
-    if (!isOver(status) && status !== "failed") {
+    if (!hasEnded(status)) {
       await this.#store.post(runId, { type: "cancel" });
       await this.#onceFree(runId, (journal) => {
         const { status, usage } = viewOf(journal.past).summary(false);

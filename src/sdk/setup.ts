@@ -61,6 +61,8 @@ export function requireKnown<Options extends object>(
 
 /** The config and the models of one attempt. */
 export interface Setup extends LoadedConfig {
+  /** What it was made from. */
+  options: RuntimeOptions;
   pool: ModelPool;
   env: NodeJS.ProcessEnv;
   project: boolean;
@@ -95,6 +97,7 @@ export async function setUp(options: RuntimeOptions, checks?: readonly string[])
   const { ignored = [], file } = loaded.untrusted ?? {};
   return {
     ...loaded,
+    options,
     pool,
     env,
     project,

@@ -8,7 +8,7 @@ import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import type { ReadyTurn } from "./agent-turn.ts";
 import type { Delegation } from "./recorded.ts";
 
-const maxDepth = 3;
+export const maxDepth = 3;
 /** The characters that all the agents' descriptions share. */
 const listSize = 12_000;
 

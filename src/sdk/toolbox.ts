@@ -9,7 +9,7 @@ export type ToolWishes = Pick<AgentDefinition, "tools" | "disallowedTools">;
 
 const fileAndShell = ["read", "list", "grep", "write", "edit", "bash"];
 /** These exist only where the catalog has something for them. */
-const fromCatalog = ["skill", "subagent"];
+const fromCatalog = ["skill", "subagent", "chimera", "chimera_status", "chimera_cancel"];
 const isMcp = (name: string) => name.startsWith("mcp__");
 
 const fits = (pattern: string, name: string) =>

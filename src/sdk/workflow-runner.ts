@@ -12,7 +12,7 @@ import { onResume, type Permissions } from "./permissions.ts";
 import { type Pinned, type Resumption, recall, remember } from "./pinned.ts";
 import { postSign, storeIn } from "./run-folders.ts";
 import { applicationHost } from "./run-origin.ts";
-import type { RunSummary } from "./run-summary.ts";
+import { languageOf, type RunSummary } from "./run-summary.ts";
 import { defined, requireKnown } from "./setup.ts";
 import { runWorkflow } from "./workflow-program.ts";
 import { Retries } from "./workflow-retries.ts";
@@ -64,8 +64,9 @@ export class WorkflowRunner<Input, Output> {
     requireKnown(options, [...runOptions, "note"]);
     const journal = await Journal.open(this.#store, runId, this.#host.clock);
     return journal.closingAfter(async () => {
-      const { kind, title } = journal.history.start;
-      if (kind !== "workflow" || title !== this.#workflow.name) {
+      const { start } = journal.history;
+      const { kind, title } = start;
+      if (kind !== "workflow" || title !== this.#workflow.name || languageOf(start) === "yaml") {
         throw new UsageError(
           "other_run",
           `Run ${runId} is the ${kind} "${title}", not the workflow "${this.#workflow.name}".`,

@@ -5,6 +5,7 @@ import { runTurn } from "../agent/turn.ts";
 import { messageOf, StorageError } from "../base/errors.ts";
 import { clip, oneLine } from "../base/text.ts";
 import type { AgentDefinition } from "../catalog/agent-definition.ts";
+import { beginOnce, rejectionOf } from "../journal/at-most-once.ts";
 import type { Effect, Scope } from "../journal/scope.ts";
 import type { TurnOptions } from "./agent-turn.ts";
 import { bind, setUpBound } from "./binding.ts";
@@ -31,8 +32,7 @@ export interface StepContext {
 }
 
 const failure = (code: string, message: string, output?: CheckOutput) => ({ failure: { code, message, output } });
-const rejection = (what: string, reason: string | undefined) =>
-  failure("rejected", `A person rejected ${what}${reason ? `: ${reason}` : "."}`);
+const rejection = (what: string, reason: string | undefined) => failure("rejected", rejectionOf(what, reason));
 
 export async function agentStep<T>(
   { scope, input, casting, context, inside }: StepContext,
@@ -73,23 +73,15 @@ export async function retryStep(
   return approved ? undefined : rejection(`trying "${path}" again`, reason);
 }
 
-/** Records the intent and runs `action`. If a crash cut an earlier run of it off, only a person can say that it may run again. */
 async function atMostOnce<T>(
   effect: Effect,
   what: string,
   { repeatable }: StepOptions,
   action: () => Promise<StepResult<T>>,
 ): Promise<StepResult<T>> {
-  const begun = (effect.cutOff?.intent as { begun: number } | undefined)?.begun ?? 0;
-  if (begun > 0 && !repeatable) {
-    const { approved, reason } = await effect.ask({
-      summary: `run ${what} again`,
-      reason: `it was cut off on try ${begun}, and may have done all, part or none of its work`,
-    });
-    if (!approved) return { failure: { ...rejection(`running ${what} again`, reason).failure, doubted: true } };
-  }
-  await effect.begin({ begun: begun + 1, what });
-  return action();
+  const refusal = await beginOnce(effect, what, repeatable);
+  if (!refusal) return action();
+  return { failure: { ...rejection(`running ${what} again`, refusal.reason).failure, doubted: true } };
 }
 
 export function codeStep<T>(

@@ -5,6 +5,7 @@ import { closeSync, mkdtempSync, openSync, realpathSync, rmSync, writeFileSync }
 import { lstat, readdir, rm } from "node:fs/promises";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
+import { longestTimerMs } from "../journal/clock.ts";
 import { Transcript } from "./transcript.ts";
 import type { Command, CommandResult } from "./types.ts";
 import { type Chores, startWatcher } from "./watcher.ts";
@@ -32,8 +33,6 @@ const scratchPrefix = "vera-command-";
 const abandonedMs = 7 * 24 * 60 * 60 * 1000;
 /** How long output may trail the command's end. Only a process that escaped the watcher holds a pipe for longer. */
 const drainMs = 1000;
-/** A longer delay makes a timer fire at once. */
-const longestTimerMs = 2 ** 31 - 1;
 const killed = 128 + constants.signals.SIGKILL;
 
 function start({ argv: [file, ...args], cwd, env, extraInput }: Launch, scratch: string, stdin?: string): ChildProcess {
@@ -78,7 +77,7 @@ export async function sweepScratch(): Promise<void> {
 /** Runs a job to its end, its time-out or its cancellation, and returns once none of its processes is left. */
 export async function supervise(
   job: Job,
-  { timeoutMs, stdin, signal }: Pick<Command, "timeoutMs" | "stdin" | "signal">,
+  { timeoutMs, stdin, signal, wholeUpTo }: Pick<Command, "timeoutMs" | "stdin" | "signal" | "wholeUpTo">,
   secrets: readonly string[],
 ): Promise<CommandResult> {
   signal?.throwIfAborted();
@@ -90,7 +89,11 @@ export async function supervise(
   });
   const [cleaned, drained] = [once(watcher, "exit"), once(watcher, "close")];
 
-  const texts = { output: new Transcript(secrets), stdout: new Transcript(secrets), stderr: new Transcript(secrets) };
+  const texts = {
+    output: new Transcript(secrets),
+    stdout: new Transcript(secrets, wholeUpTo),
+    stderr: new Transcript(secrets, wholeUpTo),
+  };
   for (const name of ["stdout", "stderr"] as const) {
     watcher[name].setEncoding("utf8").resume();
     watcher[name].on("data", (text: string) => {
@@ -135,5 +138,14 @@ export async function supervise(
     clearTimeout(timer);
     signal?.throwIfAborted();
   }
-  return { exitCode, timedOut, output: texts.output.text(), stdout: texts.stdout.text(), stderr: texts.stderr.text() };
+  const { output, stdout, stderr } = texts;
+  const cut = (["stdout", "stderr"] as const).filter((name) => texts[name].isCut);
+  return {
+    exitCode,
+    timedOut,
+    output: output.text(),
+    stdout: stdout.text(),
+    stderr: stderr.text(),
+    ...(cut.length > 0 && { cut }),
+  };
 }

@@ -11,8 +11,11 @@ export class Transcript {
   #head = "";
   #tail = "";
   #length = 0;
+  readonly #wholeUpTo: number;
+  #whole: string | undefined = "";
 
-  constructor(secrets: readonly string[]) {
+  constructor(secrets: readonly string[], wholeUpTo = 0) {
+    this.#wholeUpTo = wholeUpTo;
     this.#redact = redactor(secrets);
     this.#margin = maskable(secrets)[0]?.length ?? 0;
   }
@@ -21,12 +24,17 @@ export class Transcript {
     const size = kept + this.#margin;
     const room = size - this.#head.length;
     this.#length += text.length;
+    this.#whole = this.#length <= this.#wholeUpTo ? this.#whole + text : undefined;
     this.#head += text.slice(0, room);
     this.#tail = (this.#tail + text.slice(room).slice(-size)).slice(-size);
   }
 
+  get isCut(): boolean {
+    return this.#whole === undefined && this.#length > this.#head.length + this.#tail.length;
+  }
+
   text(): string {
-    if (this.#length === this.#head.length + this.#tail.length) return this.#redact(this.#head + this.#tail);
+    if (!this.isCut) return this.#redact(this.#whole ?? this.#head + this.#tail);
     const head = this.#redact(this.#head);
     const tail = this.#redact(this.#tail).slice(this.#margin);
     const gap = `\n[… ${this.#length - 2 * kept} characters left out …]\n`;

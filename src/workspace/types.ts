@@ -28,6 +28,8 @@ export interface Command {
   env?: Readonly<Record<string, string>> | undefined;
   /** Without it, standard input is closed. */
   stdin?: string | undefined;
+  /** `stdout` and `stderr` are not cut while each has at most this many characters. */
+  wholeUpTo?: number | undefined;
   /** Aborting ends every process of the command, and then rejects with the signal's reason. */
   signal?: AbortSignal | undefined;
 }
@@ -40,6 +42,8 @@ export interface CommandResult {
   output: string;
   stdout: string;
   stderr: string;
+  /** Those of the two that lack their middle. */
+  cut?: ("stdout" | "stderr")[];
   /** Where the sandbox looks like the cause of a failure: what it denied, and the setting that would allow it. */
   denial?: string;
 }

@@ -222,7 +222,7 @@ describe("the budget", () => {
     expect(first).toMatchObject({
       status: "paused",
       reason: "budget",
-      message: expect.stringContaining(`--budget-${unit}`),
+      message: expect.stringContaining("has no room for the next model call"),
     });
     expect(first.spend.charged[unit]).toBeLessThanOrEqual(limit);
     expect(first.spend.charged[unit]).toBeGreaterThan(limit * 0.8);

@@ -1,18 +1,16 @@
 import { UsageError } from "../../base/errors.ts";
-import type { RunSummary } from "../../sdk/run-summary.ts";
+import { hasEnded, type RunSummary } from "../../sdk/run-summary.ts";
 import { Runs } from "../../sdk/runs.ts";
 import { nextSteps } from "../closing.ts";
 import type { Invocation } from "../invocation.ts";
 import { warning } from "../story.ts";
 import { progress, result, resultAsJson } from "../terminal.ts";
 
-const hasEnded = ({ status }: RunSummary<unknown>) =>
-  status === "completed" || status === "failed" || status === "cancelled";
-
 export async function pause({ flags, options }: Invocation, id: string): Promise<number> {
   const { runs, runId } = await Runs.find(id, options);
   const before = await runs.get(runId);
-  if (hasEnded(before)) throw new UsageError("run_ended", `Run ${runId} has ended already: it is ${before.status}.`);
+  if (hasEnded(before.status))
+    throw new UsageError("run_ended", `Run ${runId} has ended already: it is ${before.status}.`);
   if (before.status === "running") progress("Waiting for the current action to end…");
   const run = await runs.pause(runId);
   if (flags.json) resultAsJson(run);
@@ -25,17 +23,19 @@ export async function cancel({ flags, options }: Invocation, id: string): Promis
   let cancelled: RunSummary<unknown>[];
   if (id === "all") {
     const runs = Runs.nearest(options);
-    const unfinished = (await runs.list((error) => progress(warning(error.message)))).filter((run) => !hasEnded(run));
+    const unfinished = (await runs.list((error) => progress(warning(error.message)))).filter(
+      (run) => !hasEnded(run.status),
+    );
     cancelled = await Promise.all(unfinished.map(({ runId }) => runs.cancel(runId)));
   } else {
     const { runs, runId } = await Runs.find(id, options);
     cancelled = [await runs.cancel(runId)];
   }
   const line = (run: RunSummary<unknown>) =>
-    hasEnded(run)
+    hasEnded(run.status)
       ? `Run ${run.runId} is ${run.status}.`
       : `Run ${run.runId} does not respond. It ends as soon as its process does.`;
   if (flags.json) resultAsJson(id === "all" ? cancelled : cancelled[0]);
   else result(cancelled.map(line).join("\n") || "No run here is unfinished.");
-  return cancelled.every(hasEnded) ? 0 : 1;
+  return cancelled.every(({ status }) => hasEnded(status)) ? 0 : 1;
 }

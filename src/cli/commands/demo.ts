@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
+import { HarnessRuntime } from "../../sdk/harness-runtime.ts";
 import { ScriptedModel } from "../../testing/scripted-model.ts";
 import { confines } from "../../workspace/confinement.ts";
 import { openWorkspace } from "../../workspace/workspace.ts";
@@ -9,7 +10,7 @@ import { drive } from "../drive.ts";
 import { commandLine, type Invocation } from "../invocation.ts";
 import { isLive, paint, progress } from "../terminal.ts";
 
-export async function demo({ flags, options }: Invocation): Promise<number> {
+export async function demo({ flags, here, options }: Invocation): Promise<number> {
   const folder = mkdtempSync(join(tmpdir(), "vera-demo-"));
   const cwd = join(folder, "project");
   mkdirSync(cwd);
@@ -28,8 +29,8 @@ export async function demo({ flags, options }: Invocation): Promise<number> {
   progress(`Goal:  ${demoGoal}\nCheck: ${demoCheck}\n`);
   const adapter = new ScriptedModel(demoScript(isLive ? 700 : 0), { defaultModel: "demo" });
   const exitCode = await drive(
-    { flags, options: { cwd, env, sandbox, adapter, host: "vera demo" } },
-    (runtime, signal) => runtime.run(demoGoal, { checks: [demoCheck], signal }),
+    { flags, here, options: { cwd, env, sandbox, adapter, host: "vera demo" } },
+    (settings, control) => new HarnessRuntime(settings).run(demoGoal, { ...control, checks: [demoCheck] }),
   );
   if (exitCode === 0) {
     progress(

@@ -1,8 +1,8 @@
+import { dollars, duration } from "../../base/figures.ts";
 import type { RunEvent } from "../../sdk/events.ts";
 import { Runs } from "../../sdk/runs.ts";
 import { closing } from "../closing.ts";
 import { exitCodes } from "../exit-codes.ts";
-import { dollars, duration } from "../figures.ts";
 import { commandLine, type Invocation } from "../invocation.ts";
 import { brief, tell, tellSession, warning } from "../story.ts";
 import { paint, progress, quoted, result, resultAsJson, safe } from "../terminal.ts";

@@ -1,6 +1,7 @@
 import { UsageError } from "../../base/errors.ts";
 import { loadConfig } from "../../catalog/config.ts";
 import { pendingTrust, trustConfig } from "../../catalog/trust.ts";
+import type { PinnedChimera } from "../../sdk/chimeras/runner.ts";
 import type { PinnedGoal } from "../../sdk/pinned.ts";
 import { Runs } from "../../sdk/runs.ts";
 import { exitCodes } from "../exit-codes.ts";
@@ -24,10 +25,24 @@ async function configCandidate({ options: { cwd, env } }: Invocation): Promise<C
 async function runCandidate(runs: Runs, runId: string): Promise<Candidate | undefined> {
   const start = await runs.untrusted(runId);
   if (!start) return undefined;
-  const { goal, input, budget } = (start.input ?? {}) as Partial<PinnedGoal> & { input?: unknown };
-  const facts = { [start.kind]: start.title, checks: goal?.checks.map(({ command }) => command), input, budget };
+  const {
+    goal,
+    input,
+    inputs,
+    budget,
+    definitions = [],
+  } = (start.input ?? {}) as Partial<PinnedGoal & PinnedChimera & { input: unknown }>;
+  const facts = {
+    [start.kind]: start.title,
+    checks: goal?.checks.map(({ command }) => command),
+    input,
+    inputs,
+    budget,
+  };
   const shown = `It was started from another Vera home. Going on with it runs its checks, and gives its history to your agents.\n${JSON.stringify(facts, null, 2)}`;
-  return { name: `run ${runId}`, shown, accept: () => runs.trust(runId) };
+  // The compiled form is what runs, whatever the copy of the file beside it says.
+  const steps = definitions.map(({ source, ...definition }) => `\n${JSON.stringify(definition, null, 2)}`);
+  return { name: `run ${runId}`, shown: shown + steps.join(""), accept: () => runs.trust(runId) };
 }
 
 const describe = ({ name, shown }: Candidate) => `${paint("bold", safe(name))}\n${quoted(shown)}`;

@@ -1,17 +1,8 @@
-import type { Task } from "../../workflow/definition.ts";
+import type { VisitRow } from "../../workflow/trail.ts";
 import type { HarnessOptions } from "../goal-options.ts";
 import type { RunSummary } from "../run-summary.ts";
 
-/** One try at a step or a branch. */
-export interface VisitRow {
-  /** Such as `audit.1/lint`: the step, the visit, and any branch. It is also the visit's folder under `steps/`. */
-  path: string;
-  type: Task["type"] | "decision";
-  status: "running" | "ok" | "failed" | "stopped";
-  /** The error, or the step that a decision chose. */
-  detail?: string | undefined;
-  ms: number;
-}
+export type { VisitRow };
 
 /** A workflow run, as a conversation sees it. `title` is the workflow's name. */
 export interface ChimeraRun extends RunSummary<unknown> {
@@ -44,6 +35,8 @@ export interface DeskOptions {
   env: NodeJS.ProcessEnv;
   /** The same for every turn of one conversation, also after the host was restarted. */
   conversation: string;
+  /** False leaves out the project's own workflows, agents and config. */
+  project?: boolean | undefined;
   /** Called as any run that this desk started moves on. */
   onChange?: ((run: ChimeraRun) => void) | undefined;
   /** Called when a background run has ended or parked. `text` says so to a model. */

@@ -1,4 +1,9 @@
-import type { TotalUsage } from "../agent/spend.ts";
+interface Used {
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  usd: number | null;
+}
 
 export function duration(ms: number): string {
   const seconds = Math.round(ms / 1000);
@@ -14,7 +19,7 @@ export function count(amount: number): string {
 
 export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 
-export function cost({ inputTokens, outputTokens, cacheReadTokens, usd }: TotalUsage): string {
+export function cost({ inputTokens, outputTokens, cacheReadTokens, usd }: Used): string {
   if (inputTokens + outputTokens === 0) return "no tokens";
   const cached = cacheReadTokens > 0 ? ` (${count(cacheReadTokens)} cached)` : "";
   return `${count(inputTokens + outputTokens)} tokens${cached} · ${usd === null ? "price unknown" : dollars(usd)}`;

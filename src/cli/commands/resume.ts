@@ -1,28 +1,24 @@
 import { UsageError } from "../../base/errors.ts";
 import type { Answer } from "../../journal/records.ts";
+import { ChimeraRuntime } from "../../sdk/chimeras/runtime.ts";
+import { HarnessRuntime } from "../../sdk/harness-runtime.ts";
+import type { RunSummary } from "../../sdk/run-summary.ts";
 import { Runs } from "../../sdk/runs.ts";
+import { detach, mustDetach } from "../background.ts";
 import { conclude, drive } from "../drive.ts";
-import { exitCodes } from "../exit-codes.ts";
 import { host, type Invocation } from "../invocation.ts";
 import { brief } from "../story.ts";
-import { canAsk, progress, safe } from "../terminal.ts";
+import { progress, safe } from "../terminal.ts";
 
-/** The commands that work on a goal in this process. */
-
-export async function run(call: Invocation, goal: string): Promise<number> {
-  if (canAsk && !call.flags.unattended && !(await (await import("./trust.ts")).offerTrust(call)))
-    return exitCodes.interrupted;
-  const { check: checks, reviewPlan } = call.flags;
-  return drive(call, (runtime, signal) => runtime.run(goal, { checks, reviewPlan, signal }));
-}
+/** The commands that go on with a stored run in this process. */
 
 export async function resume(call: Invocation, id: string): Promise<number> {
   const { runs, runId } = await Runs.find(id, call.options);
-  const { host: itsHost } = await runs.get(runId);
-  if (itsHost !== host) {
-    throw new UsageError("other_host", `Run ${runId} was started by ${itsHost}. Only that can go on with it.`);
+  const run = await runs.get(runId);
+  if (run.host !== host) {
+    throw new UsageError("other_host", `Run ${runId} was started by ${run.host}. Only that can go on with it.`);
   }
-  return goOn(call, runs, runId);
+  return goOn(call, runs, run);
 }
 
 export const approve = (call: Invocation, id: string, waitId?: string): Promise<number> =>
@@ -32,11 +28,12 @@ export const reject = (call: Invocation, id: string, waitId?: string): Promise<n
   answer(call, id, waitId, { approved: false, reason: call.flags.reason?.trim() || undefined });
 
 async function answer(call: Invocation, id: string, waitId: string | undefined, given: Answer): Promise<number> {
+  if (mustDetach(call)) return detach(call);
   const { runs, runId } = await Runs.find(id, call.options);
   const { wait, parked } = await runs.answer(runId, given, waitId);
   const summary = await runs.get(runId);
   progress(`${given.approved ? "Approved" : "Rejected"}: ${brief(wait.summary)}`);
-  if (parked && summary.host === host) return goOn(call, runs, runId);
+  if (parked && summary.host === host) return goOn(call, runs, summary);
   progress(
     parked
       ? `The answer is stored. Only ${safe(summary.host)} can resume this run.`
@@ -46,8 +43,10 @@ async function answer(call: Invocation, id: string, waitId: string | undefined, 
   return 0;
 }
 
-function goOn({ flags, options }: Invocation, runs: Runs, runId: string): Promise<number> {
-  return drive({ flags, options: { ...options, cwd: runs.root } }, (runtime, signal) =>
-    runtime.resume(runId, { note: flags.note, signal }),
+function goOn(call: Invocation, runs: Runs, { runId, kind }: RunSummary<unknown>): Promise<number> {
+  const { flags, options } = call;
+  const Runtime = kind === "workflow" ? ChimeraRuntime : HarnessRuntime;
+  return drive({ ...call, options: { ...options, cwd: runs.root } }, (options, control) =>
+    new Runtime(options).resume(runId, { ...control, note: flags.note, budget: options.budget }),
   );
 }

@@ -1,0 +1,22 @@
+import type { Answer } from "./records.ts";
+import type { Effect } from "./scope.ts";
+
+/**
+ * Records the intent to do `what`. If a crash cut an earlier go at it off, only a person can say that it may run again.
+ * It returns their refusal, if they give one.
+ */
+export async function beginOnce(effect: Effect, what: string, repeatable = false): Promise<Answer | undefined> {
+  const begun = (effect.cutOff?.intent as { begun: number } | undefined)?.begun ?? 0;
+  if (begun > 0 && !repeatable) {
+    const answer = await effect.ask({
+      summary: `run ${what} again`,
+      reason: `it was cut off on try ${begun}, and may have done all, part or none of its work`,
+    });
+    if (!answer.approved) return answer;
+  }
+  await effect.begin({ begun: begun + 1, what });
+  return undefined;
+}
+
+export const rejectionOf = (what: string, reason: string | undefined): string =>
+  `A person rejected ${what}${reason ? `: ${reason}` : "."}`;

@@ -1,0 +1,32 @@
+import { reportBlocked } from "../../harness/roles.ts";
+import { type Entry, findWorkflow, listWorkflows, type Surroundings } from "../../workflow/library.ts";
+import { Casting } from "../casting.ts";
+import { configuredPermissions } from "../permissions.ts";
+import { setUp } from "../setup.ts";
+import type { ChimeraOptions } from "./options.ts";
+
+/** What a workflow's file is checked against. An MCP server is not started to ask for its tools. */
+export async function surroundingsOf(casting: Casting): Promise<Surroundings> {
+  const { setup, workspace, toolbox } = casting;
+  const servers = Object.keys(setup.config.mcpServers ?? {});
+  return {
+    dir: workspace.root,
+    env: setup.env,
+    project: setup.project,
+    agents: await casting.catalogAgents(),
+    hasTool: (name) =>
+      name.startsWith("mcp__")
+        ? name === "mcp__*" || servers.some((server) => name.startsWith(`mcp__${server}__`))
+        : name === reportBlocked.name || toolbox.lacking({ tools: [name] }).length === 0,
+  };
+}
+
+async function around(options: ChimeraOptions): Promise<Surroundings> {
+  const setup = await setUp(options);
+  return surroundingsOf(new Casting(setup, configuredPermissions(setup, "readonly"), options.tools));
+}
+
+export const workflowsFor = async (options: ChimeraOptions): Promise<Entry[]> => listWorkflows(await around(options));
+
+export const workflowFor = async (options: ChimeraOptions, workflow: string): Promise<Entry> =>
+  findWorkflow(workflow, await around(options), { base: options.cwd });

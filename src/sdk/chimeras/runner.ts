@@ -1,0 +1,171 @@
+import { defaultLimits, type Limits, type Sponsor } from "../../agent/budget.ts";
+import { UsageError } from "../../base/errors.ts";
+import type { AgentDefinition } from "../../catalog/agent-definition.ts";
+import { Journal } from "../../journal/journal.ts";
+import type { JournalRecord } from "../../journal/records.ts";
+import { Artifacts } from "../../workflow/artifacts.ts";
+import type { Compiled } from "../../workflow/definition.ts";
+import { resolveInputs } from "../../workflow/inputs.ts";
+import { interpret } from "../../workflow/interpreter.ts";
+import { compiledOf, findWorkflow } from "../../workflow/library.ts";
+import { askerOf } from "../approvals.ts";
+import { Casting } from "../casting.ts";
+import { attemptRun, standsAsItIs } from "../durable-attempt.ts";
+import { shielded } from "../events.ts";
+import type { Anchored } from "../goal-options.ts";
+import { chosen, configuredPermissions, type Permissions } from "../permissions.ts";
+import { type Pinned, type Resumption, recall } from "../pinned.ts";
+import { choicesIn, setUpAgain } from "../resumption.ts";
+import { postSign, storeIn } from "../run-folders.ts";
+import { applicationHost } from "../run-origin.ts";
+import type { RunSummary } from "../run-summary.ts";
+import type { RunView } from "../run-view.ts";
+import { defined, setUp } from "../setup.ts";
+import { type Cast, hostOf, modelsOf } from "./host.ts";
+import { surroundingsOf } from "./library.ts";
+import type { ChimeraOptions, ChimeraResumeOptions, ChimeraRunOptions } from "./options.ts";
+
+/** Starts and resumes YAML workflows. */
+
+type Options = Anchored<ChimeraOptions>;
+
+export interface PinnedChimera extends Pinned {
+  definitions: Compiled;
+  inputs: Record<string, unknown>;
+  agents: AgentDefinition[];
+  configured: Permissions;
+  /** Present if a model started the run: the tools that it was denied. */
+  denied?: readonly string[] | undefined;
+}
+
+/** The model that starts or resumes a run, and the bounds that it passes on. */
+export interface Patron {
+  permissions?: Permissions | undefined;
+  sponsor?: Sponsor | undefined;
+  depth?: number | undefined;
+  denied?: readonly string[] | undefined;
+}
+
+export interface Errand {
+  runId?: string | undefined;
+  patron?: Patron | undefined;
+  onView?: ((view: RunView) => void) | undefined;
+}
+
+const storeOf = ({ store, cwd, env }: Options) => store ?? storeIn(cwd, env);
+
+export async function startChimera(
+  options: Options,
+  workflow: string,
+  request: ChimeraRunOptions & Errand,
+): Promise<RunSummary<unknown>> {
+  const { patron, runId } = request;
+  const settings = { ...options, budget: { ...options.budget, ...defined(request.budget) } };
+  const setup = await setUp(settings);
+  const configured = configuredPermissions(setup, "auto");
+  const permissions = patron?.permissions ?? chosen(configured, options);
+  const casting = new Casting(setup, permissions, options.tools);
+  const surroundings = await surroundingsOf(casting);
+  const definitions = compiledOf(await findWorkflow(workflow, surroundings, { base: options.cwd, forModel: !!patron }));
+  const inputs = resolveInputs(definitions[0], request.inputs ?? {});
+  const stored = JSON.stringify([definitions, inputs]);
+  if (casting.workspace.redact(stored) !== stored) {
+    throw new UsageError(
+      "bad_input",
+      "The workflow or an input holds a provider's API key, which would be stored with the run. Take it out.",
+    );
+  }
+
+  const remembered = choicesIn({ ...settings, posture: undefined });
+  const [agents, denied] = [[...surroundings.agents], patron && (patron.denied ?? [])];
+  const input: PinnedChimera = { ...remembered, definitions, inputs, agents, permissions, configured, denied };
+  const cast = { casting, definitions, agents, denied: denied ?? [], remembered };
+  const ready = await getReady(cast, {});
+  const { host = applicationHost(), clock } = options;
+  const start = { runId, kind: "workflow", title: definitions[0].name, host, input };
+  const journal = await Journal.create(storeOf(options), start, clock);
+  return journal.closingAfter(() => attempt(options, journal, ready, undefined, request));
+}
+
+export async function resumeChimera(
+  options: Options,
+  runId: string,
+  request: ChimeraResumeOptions & Errand,
+): Promise<RunSummary<unknown>> {
+  const journal = await Journal.open(storeOf(options), runId, options.clock);
+  return journal.closingAfter(async () => {
+    const { past, history } = journal;
+    const { patron, note } = request;
+    const { definitions, agents, denied = [] } = (history.start.input ?? {}) as PinnedChimera;
+    if (!definitions || (patron && !definitions[0].visible))
+      throw new UsageError(
+        "other_run",
+        `Run ${runId} is no run of a YAML workflow${patron ? " that you may use" : ""}.`,
+      );
+    const over = standsAsItIs(journal);
+    if (over) return over;
+
+    // Only a budget that is given for this resume raises the workflow's own limits.
+    const again = await setUpAgain(past, { ...options, budget: request.budget }, patron?.permissions);
+    const casting = new Casting(again.setup, again.permissions, options.tools);
+    await noteDrift(casting, definitions);
+    const cast = {
+      casting,
+      definitions,
+      agents,
+      denied: [...denied, ...(patron?.denied ?? [])],
+      remembered: again.current,
+    };
+    const ready = await getReady(cast, Object.assign({}, ...past.map(budgetIn), again.choices.budget));
+    const resumption = { ...again.choices, note: note && casting.workspace.redact(note) };
+    return attempt(options, journal, ready, resumption, request);
+  });
+}
+
+const budgetIn = (record: JournalRecord) => (record.type === "resume" ? (record.data as Resumption).budget : undefined);
+
+async function noteDrift(casting: Casting, pinned: Compiled): Promise<void> {
+  const sources = (definitions: Compiled | undefined) => JSON.stringify(definitions?.map(({ source }) => source));
+  const now = await findWorkflow(pinned[0].file, await surroundingsOf(casting), {}).catch((error) =>
+    error instanceof UsageError ? undefined : Promise.reject(error),
+  );
+  if (now && sources(now.compiled) !== sources(pinned))
+    casting.setup.warnings.push("The workflow's files have changed. This run keeps the definition that it began with.");
+}
+
+/** A workflow's own limits can only lower the budget. */
+async function getReady(cast: Cast, raised: Partial<Limits>) {
+  const { budget } = cast.casting.setup.config;
+  const limits = { ...budget };
+  for (const unit of ["usd", "tokens", "minutes"] as const) {
+    const own = cast.definitions[0].limits[unit];
+    if (own !== undefined && raised[unit] === undefined)
+      limits[unit] = Math.min(own, budget[unit] ?? defaultLimits[unit]);
+  }
+  await cast.casting.noteProblems();
+  return { cast, limits, agents: await modelsOf(cast, limits) };
+}
+
+function attempt(
+  { cwd, env, store, onApproval, onEvent }: Options,
+  journal: Journal,
+  { cast, limits, agents }: Awaited<ReturnType<typeof getReady>>,
+  resumption: Resumption | undefined,
+  { signal, background, patron, onView }: ChimeraResumeOptions & Errand,
+): Promise<RunSummary<unknown>> {
+  const { runId } = journal;
+  const { casting, definitions } = cast;
+  const { inputs, denied } = recall<PinnedChimera>(journal.past).pinned;
+  if (!store) postSign(runId, cwd, env);
+  const artifacts = new Artifacts(store ? undefined : storeIn(cwd, env).folderOf(runId), casting.workspace.redact);
+  artifacts.writeStart(definitions, inputs);
+  const host = hostOf(cast, { runId, artifacts, trusted: !patron && !denied });
+  const hooks = { ask: askerOf(onApproval, runId), signal, emit: shielded(onEvent), onView };
+  return casting.toolbox.using(() =>
+    attemptRun(
+      journal,
+      { casting, limits, agents, resumption, background, sponsor: patron?.sponsor, ...hooks },
+      (scope, context) => interpret(scope, host, { ...context, depth: patron?.depth }, inputs),
+    ),
+  );
+}

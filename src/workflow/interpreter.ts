@@ -1,0 +1,50 @@
+import type { RunContext } from "../agent/agent.ts";
+import { paragraphs } from "../base/prompt-text.ts";
+import type { Ending } from "../journal/records.ts";
+import type { Scope } from "../journal/scope.ts";
+import type { Task } from "./definition.ts";
+import { agentWork } from "./tasks/agent.ts";
+import { approvalWork } from "./tasks/approval.ts";
+import { callWork } from "./tasks/call.ts";
+import { checkWork } from "./tasks/check.ts";
+import { goalWork } from "./tasks/goal.ts";
+import { parallelWork } from "./tasks/parallel.ts";
+import { Walk } from "./walk.ts";
+import type { Host, Setting, Work } from "./work.ts";
+
+/** A workflow as a program on the journal. Each retry of a failed run goes on from the step that failed. */
+export async function interpret(
+  scope: Scope,
+  host: Host,
+  context: RunContext,
+  inputs: Record<string, unknown>,
+): Promise<Ending> {
+  const walk = new Walk(host.definitions[0], inputs, { host, context: { ...context, handlesFailures: true }, open });
+  for (let tries = 1; ; tries++) {
+    const { result, reason, detail, final } = await walk.go(scope);
+    if (result.ok) {
+      const { output } = result;
+      await scope.effect("output", "files", () => host.artifacts.writeOutput(output));
+      return { status: "completed", result: { output } };
+    }
+    if (tries > scope.retries)
+      return { status: "failed", reason, message: paragraphs(result.error, detail), result: { final } };
+  }
+}
+
+function open(task: Task, setting: Setting): Work {
+  switch (task.type) {
+    case "agent":
+      return agentWork(task, setting);
+    case "check":
+      return checkWork(task, setting);
+    case "approval":
+      return approvalWork(task, setting);
+    case "goal":
+      return goalWork(task, setting);
+    case "workflow":
+      return callWork(task, setting);
+    case "parallel":
+      return parallelWork(task, setting);
+  }
+}

@@ -1,0 +1,199 @@
+import { cpSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { byTurn, crashSweep } from "../../src/testing/index.ts";
+import { ask, cel, chimeras, done, shell, workflowFiles } from "../support/chimera.ts";
+import { fakeClock } from "../support/clock.ts";
+import { bash, call } from "../support/goal.ts";
+import { git, scratch, writeFiles } from "../support/scratch.ts";
+
+const logs = (name, more) => shell(`echo ${name} >> log`, more);
+const needs = (file, more) => shell(`echo ${file} >> log; test -e ${file}`, more);
+
+test("resuming a failed run tries only what failed, however deep it lies", async () => {
+  const w = chimeras({
+    main: {
+      first: logs("first", { next: "fan" }),
+      fan: {
+        type: "parallel",
+        concurrency: 1,
+        branches: { fine: logs("fine"), inner: { type: "workflow", workflow: "inner" } },
+        next: "end",
+      },
+      end: { type: "done", output: cel("steps.fan.branches.inner.output") },
+    },
+    inner: {
+      before: logs("before", { next: "gate" }),
+      gate: needs("key", { next: "end" }),
+      end: { type: "done", output: 7 },
+    },
+  });
+  const failed = await w.run();
+  expect(failed).toMatchObject({
+    status: "failed",
+    resumable: true,
+    message: expect.stringMatching(/^fan: inner: gate: /),
+  });
+  expect((await w.resume(failed)).status).toBe("failed");
+  writeFiles(w.cwd, { key: "" });
+  expect(await w.resume(failed)).toMatchObject({ status: "completed", output: 7 });
+  expect(await w.resume(failed)).toMatchObject({ status: "completed", output: 7 });
+  expect(w.read("log")).toBe("first\nfine\nbefore\nkey\nkey\nkey\n");
+});
+
+test("after a fail step, the task that led there is tried again only if it had failed", async () => {
+  const w = chimeras({
+    main: {
+      gate: needs("key", { on: { success: "publish", failure: "no" } }),
+      publish: logs("publish", { next: "no" }),
+      no: { type: "fail", message: "Not today" },
+    },
+  });
+  const failed = await w.run();
+  expect(failed).toMatchObject({ status: "failed", message: "Not today", resumable: true });
+  writeFiles(w.cwd, { key: "" });
+  expect(await w.resume(failed)).toMatchObject({ status: "failed", resumable: false });
+  expect(await w.resume(failed)).toMatchObject({ status: "failed", message: "Not today" });
+  expect(w.read("log")).toBe("key\nkey\npublish\n");
+});
+
+test("a loop limit fails the run, and a resume gives the allowance afresh", async () => {
+  const w = chimeras({
+    main: {
+      count: shell("echo x >> log; test $(wc -l < log) = 5", {
+        maxVisits: 3,
+        on: { success: "end", failure: "count" },
+      }),
+      end: done,
+    },
+  });
+  const failed = await w.run();
+  expect([failed.status, failed.reason, w.read("log")]).toEqual(["failed", "limit", "x\nx\nx\n"]);
+  expect((await w.resume(failed)).status).toBe("completed");
+});
+
+test("a rejection is a failure that no retry overrules, and a resume asks again", async () => {
+  const answers = [{ approved: false, reason: "Too soon" }, true];
+  const fan = { type: "parallel", retries: 3, branches: { gate: { type: "approval", message: "Ship?" } }, next: "end" };
+  const w = chimeras({ main: { fan, end: done } }, undefined, { onApproval: () => answers.shift() });
+  const failed = await w.run();
+  expect(failed).toMatchObject({ status: "failed", reason: "rejected", message: expect.stringContaining("Too soon") });
+  expect((await w.resume(failed)).status).toBe("completed");
+});
+
+test("a run keeps the definition that it began with, and says so", async () => {
+  const main = (output) => ({ main: { gate: needs("key", { next: "end" }), end: { type: "done", output } } });
+  const w = chimeras(main("old"));
+  const failed = await w.run();
+  writeFiles(w.cwd, { key: "", ...workflowFiles(main("new")) });
+  expect((await w.resume(failed)).output).toBe("old");
+  expect(w.events.findLast(({ type }) => type === "attempt").warnings).toEqual([
+    expect.stringContaining("have changed"),
+  ]);
+});
+
+test("a run's folder reads well, stays out of git, and goes on inside an agent step in another checkout", async () => {
+  const stop = new AbortController();
+  const second = () => {
+    if (stop.signal.aborted) return "All done.";
+    stop.abort();
+    return { fault: "hang" };
+  };
+  const w = chimeras(
+    {
+      main: {
+        inputs: { task: { type: "string" } },
+        steps: {
+          work: ask(cel("inputs.task"), { next: "test" }),
+          test: shell("echo out; echo err >&2", { next: "end" }),
+          end: { type: "done", output: cel("steps.work.text") },
+        },
+      },
+    },
+    byTurn([bash("echo once >> log; echo hello"), second]),
+  );
+  git(w.cwd, "init", "-q");
+  const { runId, status } = await w.run({ task: "Say hello." }, { signal: stop.signal });
+  expect(status).toBe("interrupted");
+  expect(git(w.cwd, "status", "--short")).toBe("?? .pi/\n?? log\n");
+
+  const folder = `.chimera/runs/${runId}`;
+  const other = scratch();
+  git(other, "init", "-q");
+  cpSync(join(w.cwd, folder), join(other, folder), { recursive: true });
+  expect(await w.runtime({ cwd: other }).resume(runId)).toMatchObject({ status: "completed", output: "All done." });
+  expect([readdirSync(other).sort(), git(other, "status", "--short")]).toEqual([[".chimera", ".git"], ""]);
+  expect(w.model.requests.map(({ turn }) => turn)).toEqual([0, 1, 1]);
+
+  cpSync(join(other, folder), join(w.cwd, folder), { recursive: true });
+  const read = (file) => w.read(`${folder}/${file}`);
+  expect(read("workflow.yaml")).toBe(w.read(".pi/chimeras/main.yaml"));
+  expect(JSON.parse(read("inputs.json"))).toEqual({ task: "Say hello." });
+  expect(["prompt.md", "output.md"].map((file) => read(`steps/work.1/${file}`))).toEqual(["Say hello.", "All done."]);
+  expect(read("steps/work.1/agent.log")).toMatch(/Say hello\..*=== bash echo once.*\nhello\n.*All done\./s);
+  expect(["stdout.log", "stderr.log"].map((file) => read(`steps/test.1/${file}`))).toEqual(["out\n", "err\n"]);
+});
+
+test("a check that was cut off runs again only if a person says so, or it is repeatable", async () => {
+  for (const repeatable of [false, true]) {
+    const w = chimeras({
+      main: { slow: shell("test -e log || { echo x > log; sleep 30; }", { repeatable, next: "end" }), end: done },
+    });
+    const stop = new AbortController();
+    const running = w.run({}, { signal: stop.signal });
+    await expect.poll(() => w.read("log")).toBe("x\n");
+    stop.abort();
+    const resumed = await w.resume(await running);
+    expect(resumed).toMatchObject(
+      repeatable
+        ? { status: "completed" }
+        : { status: "waiting", waits: [{ reason: expect.stringContaining("cut off") }] },
+    );
+  }
+});
+
+test("a crash before or after any append, in a loop with retries, branches and an approval, changes nothing", {
+  timeout: 600_000,
+}, async () => {
+  const mark = call("edit", { path: "marks", edits: [{ old: ".", new: "+." }] });
+  const main = {
+    implement: ask("Mark it.", { timeout: "1h", next: "test" }),
+    test: shell("grep -q ++ marks", { retries: 1, on: { success: "audit", failure: "implement" } }),
+    audit: {
+      type: "parallel",
+      require: "any",
+      failFast: true,
+      branches: { ignored: { type: "approval", message: "Never answered" }, review: ask("Review it.") },
+      next: "ship",
+    },
+    ship: { type: "approval", message: "Ship?", next: "publish" },
+    publish: shell("echo published >> log", { next: "end" }),
+    end: { type: "done", output: `${cel("steps.implement.visits")} ${cel("steps.audit.branches.review.text")}` },
+  };
+  const crashes = await crashSweep(() => {
+    const asked = [];
+    const onApproval = ({ summary }) => {
+      asked.push(summary);
+      if (summary === "Never answered") return undefined;
+      // Asked whether to run a command again, this person looks first.
+      return !summary.includes("published") || w.read("log") === "";
+    };
+    const script = { implement: byTurn([mark, "Marked."]), review: () => "Fine." };
+    const w = chimeras({ main }, script, { files: { marks: "." }, onApproval, clock: fakeClock() });
+    return {
+      start: (store) => w.runtime({ store }).run("main"),
+      resume: (store, runId) => w.runtime({ store }).resume(runId),
+      check(run, crash) {
+        const lost = (kind) => crash?.when === "before" && crash.record.type === "end" && crash.record.kind === kind;
+        const refused = lost("command") && crash.record.key.startsWith("publish");
+        expect(run).toMatchObject(
+          refused ? { status: "failed", reason: "rejected" } : { status: "completed", output: "2 Fine.", waits: [] },
+        );
+        expect([w.read("marks"), w.read("log")]).toEqual(["++.", "published\n"]);
+        expect(w.model.requests).toHaveLength(5 + Number(lost("model")));
+        expect(asked.filter((summary) => summary === "Ship?")).toHaveLength(1);
+      },
+    };
+  });
+  expect(crashes).toBeGreaterThan(100);
+});
