@@ -12,6 +12,9 @@ export interface Config extends Omit<ConfigFile, "$schema" | "sandbox" | Filled>
   sandbox: SandboxSettings | "off";
 }
 
+/** How many background runs work at once where `background.concurrency` is not set. */
+export const defaultBackgroundConcurrency = 4;
+
 const closedSandbox = (): SandboxSettings => ({ network: false, env: [], read: [], write: [] });
 
 const union = (below: readonly string[], above: readonly string[] = []) => [...new Set([...below, ...above])];
@@ -36,7 +39,17 @@ function overlaySandbox(below: Config["sandbox"], above: ConfigFile["sandbox"]):
 }
 
 /** Entries of these are replaced whole, so that one layer's key is never sent to another layer's address. */
-const records = ["models", "roles", "providers", "prices", "limits", "budget", "mcpServers", "cluster"] as const;
+const records = [
+  "models",
+  "roles",
+  "providers",
+  "prices",
+  "limits",
+  "budget",
+  "background",
+  "mcpServers",
+  "cluster",
+] as const;
 
 function overlay(below: Config, { $schema, ...above }: ConfigFile): Config {
   const merged = records.filter((key) => above[key]).map((key) => [key, { ...below[key], ...above[key] }]);

@@ -1,6 +1,6 @@
 import { defaultLimits } from "../agent/budget.ts";
 import { type Posture, stricter } from "../agent/policy.ts";
-import { type Config, mergeLayers } from "./config-layers.ts";
+import { type Config, defaultBackgroundConcurrency, mergeLayers } from "./config-layers.ts";
 import type { ConfigFile } from "./config-schema.ts";
 
 /** What is held back from a project's config until the user trusts it. */
@@ -44,6 +44,7 @@ export function narrow(
     sandbox = {},
     checks = [],
     budget = {},
+    background = {},
     ...rest
   } = project;
   const own = mergeLayers([home]);
@@ -72,6 +73,10 @@ export function narrow(
     deny,
     protect,
   };
+
+  const ownConcurrency = own.background?.concurrency ?? defaultBackgroundConcurrency;
+  const { concurrency } = keep("background.", background, (limit = 0) => limit <= ownConcurrency);
+  if (concurrency) layer.background = { concurrency };
 
   if (sandbox === "off") {
     if (own.sandbox !== "off") ignored.push("sandbox");

@@ -1,24 +1,16 @@
-import { diffChars } from "diff";
 import * as z from "zod";
 import { postures } from "../agent/policy.ts";
+import { similar } from "../base/spelling.ts";
 import { apis } from "../models/settings.ts";
 import { efforts } from "../models/types.ts";
 import { serverName } from "../tools/mcp/settings.ts";
 import { problemsShown } from "./config-problems.ts";
 
-/** How many characters must be added or removed to turn one spelling into the other. */
-function distance(typed: string, known: string): number {
-  const changes = diffChars(typed, known, { ignoreCase: true, maxEditLength: Math.min(4, known.length - 1) });
-  return changes?.reduce((sum, { added, removed, count }) => sum + (added || removed ? count : 0), 0) ?? Infinity;
-}
-
 function adviceFor(key: string, known: string[]): string {
   if (/^api[-_]?key$/i.test(key)) {
     return 'unknown key; put the API key in an environment variable, and name that in the provider\'s "apiKeyEnv"';
   }
-  const [closest] = known
-    .filter((name) => distance(key, name) < Infinity)
-    .sort((a, b) => distance(key, a) - distance(key, b));
+  const [closest] = similar(key, known);
   return closest ? `unknown key; did you mean "${closest}"?` : `unknown key; the keys here are ${known.join(", ")}`;
 }
 
@@ -43,7 +35,7 @@ const modelName = z.string().trim().min(1, "must not be empty");
 const modelId = z.string().regex(/^[^/\s]+\/\S(.*\S)?$/, 'must have the form "provider/id"');
 const address = z.url({ protocol: /^https?$/, error: "must be an address that starts with http:// or https://" });
 const dollars = z.number().nonnegative();
-const tokens = z.number().int("must be a whole number").positive();
+const count = z.number().int("must be a whole number").positive();
 const path = text.refine((value) => !/^(\$|%\w+%|~[^/])/.test(value), 'only "~/" is expanded; write the path out');
 
 /** Some providers' keys are also valid names, but no name is this long without a break or in mixed case. */
@@ -107,7 +99,7 @@ export const configSchema = section({
   roles,
   providers: z.record(text, provider),
   prices: z.record(modelId, price),
-  limits: z.record(modelId, section({ contextTokens: tokens, maxOutputTokens: tokens }).partial()),
+  limits: z.record(modelId, section({ contextTokens: count, maxOutputTokens: count }).partial()),
   posture: z.enum(postures),
   allow: z.array(text),
   deny: z.array(text),
@@ -115,7 +107,8 @@ export const configSchema = section({
   checks: z.array(text),
   protect: z.array(text),
   setup: text,
-  budget: section({ usd: z.number().positive(), tokens, minutes: z.number().positive() }).partial(),
+  budget: section({ usd: z.number().positive(), tokens: count, minutes: z.number().positive() }).partial(),
+  background: section({ concurrency: count }).partial(),
   mcpServers: z.record(z.string().regex(serverName.pattern, serverName.rule), mcpServer),
   cluster: section({ temporal: text, postgres: text, gitRemote: text }).partial(),
 }).partial();

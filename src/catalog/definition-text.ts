@@ -5,11 +5,11 @@ import { within } from "../workspace/paths.ts";
 import { isSecretPath } from "../workspace/secret-files.ts";
 
 /** About 64,000 tokens: more would crowd the task out of a prompt. */
-const maxKilobytes = 256;
+const promptKilobytes = 256;
 
 const refusal = (message: string) => new UsageError("bad_definition", message);
 
-function bytesOf(file: string, boundary: string | undefined): Buffer {
+function bytesOf(file: string, boundary: string | undefined, maxKilobytes: number): Buffer {
   const real = realpathSync.native(file);
   if (boundary !== undefined) {
     if (!within(boundary, real)) throw refusal(`leads outside ${boundary}, so it is not read; copy the file in`);
@@ -20,18 +20,19 @@ function bytesOf(file: string, boundary: string | undefined): Buffer {
   }
   const info = statSync(real);
   if (!info.isFile()) throw refusal("is not a regular file");
-  if (info.size > maxKilobytes * 1024) throw refusal(`is larger than the limit of ${maxKilobytes} KB; split it up`);
+  const limit = maxKilobytes < 1024 ? `${maxKilobytes} KB` : `${maxKilobytes / 1024} MB`;
+  if (info.size > maxKilobytes * 1024) throw refusal(`is larger than the limit of ${limit}; split it up`);
   return readFileSync(real);
 }
 
 /**
- * Text that is bound for a prompt, with line feeds and no byte-order mark. Given a `boundary`, which must be a real
+ * A definition's text, with line feeds and no byte-order mark. Given a `boundary`, which must be a real
  * path, the file must lie inside it and be no secret. An error's message is a phrase to put after the file's name.
  */
-export function readDefinitionText(file: string, boundary?: string): string {
+export function readDefinitionText(file: string, boundary?: string, maxKilobytes = promptKilobytes): string {
   const notText = "is not UTF-8 text (it may be binary, UTF-16 or a Windows code page); save it as UTF-8";
   try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytesOf(file, boundary));
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytesOf(file, boundary, maxKilobytes));
     if (text.includes("\0")) throw refusal(notText);
     return text.replace(/\r\n?/g, "\n");
   } catch (error) {

@@ -42,19 +42,52 @@ function isPresent(path: string): boolean {
 
 const real = (path: string) => existing(path) ?? resolve(path);
 
-/**
- * From `dir` up to the repository's root, or outside a repository to the nearest folder with definitions. The home
- * folder ends the search, even if it is a repository.
- */
-function projectFolders(dir: string, env: NodeJS.ProcessEnv): string[] {
+const isRepository = (folder: string) => isPresent(join(folder, ".git"));
+
+/** From `dir` up to the repository's root. The home folder ends the search, even if it is a repository. */
+function foldersUpFrom(dir: string, env: NodeJS.ProcessEnv): string[] {
   const home = real(userHome(env));
   const folders: string[] = [];
   for (let folder = real(dir); folder !== home && !folders.includes(folder); folder = dirname(folder)) {
     folders.push(folder);
-    if (isPresent(join(folder, ".git"))) return folders;
+    if (isRepository(folder)) break;
   }
+  return folders;
+}
+
+/** Outside a repository, a project ends at the nearest folder with definitions. */
+function projectFolders(dir: string, env: NodeJS.ProcessEnv): string[] {
+  const folders = foldersUpFrom(dir, env);
+  if (folders.some(isRepository)) return folders;
   const marks = [".vera", ...agentFolders, ...skillFolders, ...instructionFiles];
   return folders.slice(0, 1 + folders.findIndex((folder) => marks.some((mark) => isPresent(join(folder, mark)))));
+}
+
+/** The names in a folder, sorted and without hidden ones. `problem` is a phrase to put after the folder's name. */
+export function listFolder(folder: string): { entries: string[]; problem?: string } {
+  try {
+    const entries = isPresent(folder) ? readdirSync(folder) : [];
+    if (entries.length <= maxEntries) return { entries: entries.filter((entry) => !entry.startsWith(".")).sort() };
+    return { entries: [], problem: `has more than the limit of ${maxEntries} entries, so none is read` };
+  } catch (error) {
+    return { entries: [], problem: `cannot be listed (${codeOf(error)}); it should be a readable folder` };
+  }
+}
+
+/** The folders that may hold workflows, in order of precedence. With no `dir`, only the user's own. */
+export function workflowFolders(
+  dir: string | undefined,
+  env: NodeJS.ProcessEnv,
+): (Pick<Source, "scope" | "boundary"> & { folder: string })[] {
+  const own = [join(userHome(env), ".pi/agent/chimeras"), join(real(veraHome(env)), "workflows")];
+  const above = dir === undefined ? [] : foldersUpFrom(dir, env);
+  const nearest = [".pi/chimeras", ".vera/workflows"].flatMap((name) => {
+    const root = above.find((folder) => !own.includes(join(folder, name)) && isPresent(join(folder, name)));
+    return root
+      ? { folder: join(root, name), scope: "project" as const, boundary: above.find(isRepository) ?? root }
+      : [];
+  });
+  return [...nearest, ...own.map((folder) => ({ folder, scope: "home" as const }))];
 }
 
 const isDefinitionName = (entry: string) => /\.md$/i.test(entry) && !/^readme\.md$/i.test(entry);
@@ -64,15 +97,9 @@ export function discover(dir: string | undefined, env: NodeJS.ProcessEnv): Disco
   const found: Discovery = { sources: [], unlisted: [] };
 
   function entriesOf(kind: Source["kind"], folder: string): string[] {
-    let message = `has more than the limit of ${maxEntries} entries, so none is read`;
-    try {
-      const entries = isPresent(folder) ? readdirSync(folder) : [];
-      if (entries.length <= maxEntries) return entries.filter((entry) => !entry.startsWith(".")).sort();
-    } catch (error) {
-      message = `cannot be listed (${codeOf(error)}); it should be a readable folder`;
-    }
-    found.unlisted.push({ kind, file: folder, message });
-    return [];
+    const { entries, problem } = listFolder(folder);
+    if (problem) found.unlisted.push({ kind, file: folder, message: problem });
+    return entries;
   }
 
   function add(kind: Source["kind"], parent: string, boundary?: string): void {

@@ -1,0 +1,60 @@
+import { conditionAdvice, infer } from "../expressions/infer.ts";
+import type { Scope } from "../expressions/scope.ts";
+import { inWords, type Shape } from "../expressions/shape.ts";
+import { type Hole, opener, partsOf, soleHole } from "../expressions/template.ts";
+import type { Timing } from "./check-flow.ts";
+import type { Draft } from "./draft.ts";
+import { offsetWithin } from "./yaml-tree.ts";
+
+type Site = Draft["sites"][number];
+
+function holesOf({ node, kind }: Site): Hole[] {
+  const text = node.scalar?.text ?? "";
+  if (kind === "template") return partsOf(text).filter((part) => typeof part !== "string");
+  return [soleHole(text) ?? { source: text, offset: 0, closed: true }];
+}
+
+/** The message and the suggestion for an expression whose result does not suit its place. */
+function unsuited(shape: Shape, kind: Site["kind"]): [string, string] | undefined {
+  if (shape.kind === "optional") return ["This value may be absent.", "End it with .orValue(…)."];
+  if (kind === "condition" && shape.kind !== "dyn" && shape.kind !== "bool")
+    return [`"when" must give true or false, and this is ${inWords(shape)}.`, conditionAdvice];
+  if (kind === "list" && shape.kind !== "dyn" && shape.kind !== "list")
+    return [
+      `"each" must give a list, and this is ${inWords(shape)}.`,
+      "Make one, as .lines() and fromJson() do from text.",
+    ];
+  return undefined;
+}
+
+export function checkExpressions({ sites, report }: Draft, scope: Scope, timing: Timing): void {
+  for (const site of sites) {
+    const { step: here, each, always } = site.moment;
+    for (const { source, offset, closed } of holesOf(site)) {
+      if (report.full) return;
+      const at = (index: number) => () => offsetWithin(site.node, offset + index);
+      if (!closed) {
+        const advice = `Close its quotes and braces, and end it with }}. For the characters themselves, write ${opener} '${opener}' }}.`;
+        report.add(at(-opener.length), `This ${opener} is never closed.`, advice);
+        continue;
+      }
+      const { shape, faults, references } = infer(source, each ? scope.within(each) : scope.variables);
+      for (const fault of faults) report.add(at(fault.offset), fault.message, fault.suggest);
+      const misfit = unsuited(shape, site.kind);
+      if (misfit) report.add(at(0), ...misfit);
+      for (const { step, offset: index, certain } of references) {
+        const when = timing(step, here);
+        if (when === "never") {
+          const advice =
+            step === here
+              ? "A step and its branches have results only once it ends; read them in a later step."
+              : `No path leads from "${step}" to "${here}"; change their order, or read another step.`;
+          report.add(at(index), `Step "${step}" cannot have run by this point.`, advice);
+        } else if (when === "notAtFirst" && certain && always) {
+          const advice = `Guard it, as in has(steps.${step}) ? … : ${site.kind === "template" ? "''" : "…"}.`;
+          report.add(at(index), `Step "${step}" has not run the first time that "${here}" is reached.`, advice);
+        }
+      }
+    }
+  }
+}
