@@ -1,69 +1,12 @@
-import * as z from "zod";
 import { UsageError } from "../base/errors.ts";
-import { describeMisfit } from "../base/schema.ts";
 import { didYouMean } from "../base/spelling.ts";
 import { oneLine } from "../base/text.ts";
-import { typesOf } from "../models/schema/nodes.ts";
-import type { JsonSchema } from "../models/types.ts";
-import { isRecord, parseJson } from "../models/wire/json.ts";
+import { parseJson } from "../models/wire/json.ts";
 import type { Definition } from "./definition.ts";
 import { inWords, shapeOfSchema } from "./expressions/shape.ts";
+import { checkerOf, misfitOf } from "./language/json-checker.ts";
 
-interface Checker {
-  /** Gives the value with the schema's defaults filled in, or throws. */
-  parse(value: unknown): unknown;
-  toJSONSchema(): JsonSchema;
-}
-
-/** zod would take an object's inherited `constructor` or `toString` for a property that it has. */
-function withoutPrototypes(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutPrototypes);
-  if (!isRecord(value)) return value;
-  const entries = Object.entries(value).map(([key, part]) => [key, withoutPrototypes(part)]);
-  return Object.setPrototypeOf(Object.fromEntries(entries), null);
-}
-
-/** Takes only the defaults from what zod gives back, since it reorders keys and drops `__proto__`. */
-function withDefaults(given: unknown, parsed: unknown): unknown {
-  if (Array.isArray(given) && Array.isArray(parsed)) return given.map((item, at) => withDefaults(item, parsed[at]));
-  if (!isRecord(given) || !isRecord(parsed)) return given === undefined ? parsed : given;
-  const kept = Object.entries(given).map(([key, part]) => [key, withDefaults(part, parsed[key])]);
-  return Object.fromEntries([...kept, ...Object.entries(parsed).filter(([key]) => !Object.hasOwn(given, key))]);
-}
-
-/** zod ignores `minItems` and `maxItems` on an array that has no `items`. */
-const withItems = (_: string, node: unknown) =>
-  isRecord(node) && typesOf(node).includes("array") && ("minItems" in node || "maxItems" in node)
-    ? { items: {}, ...node }
-    : node;
-
-const checkers = new WeakMap<JsonSchema, Checker>();
-
-/** Checks values against a JSON Schema, and describes itself with that very schema. */
-export function checkerOf(schema: JsonSchema): Checker {
-  let checker = checkers.get(schema);
-  if (!checker) {
-    const type = z.fromJSONSchema(JSON.parse(JSON.stringify(schema, withItems)), { registry: z.registry() });
-    checker = {
-      parse: (value) => withDefaults(value, type.parse(withoutPrototypes(value))),
-      toJSONSchema: () => schema,
-    };
-    checkers.set(schema, checker);
-  }
-  return checker;
-}
-
-/** Why a value does not fit a schema, or undefined if it does. */
-export function misfitOf(schema: JsonSchema, value: unknown): string | undefined {
-  try {
-    checkerOf(schema).parse(value);
-    return undefined;
-  } catch (error) {
-    return oneLine(describeMisfit(error).replace(/(^|; )the whole: /g, "$1"), 500);
-  }
-}
-
-export const isRequired = (schema: JsonSchema): boolean => !Object.hasOwn(schema, "default");
+export { checkerOf };
 
 /** The inputs of a run, with defaults filled in. Its error names every input that is wrong. */
 export function resolveInputs(definition: Definition, given: Record<string, unknown>): Record<string, unknown> {

@@ -3,8 +3,8 @@ import type { Definition } from "../definition.ts";
 import type { Scope } from "../expressions/scope.ts";
 import { inWords, itemOf, overlap, type Shape, shapeOfSchema } from "../expressions/shape.ts";
 import { opener } from "../expressions/template.ts";
-import { isRequired, misfitOf } from "../inputs.ts";
 import type { Draft } from "./draft.ts";
+import { misfitOf } from "./json-checker.ts";
 import type { Report } from "./mistakes.ts";
 import { stringsIn } from "./yaml-tree.ts";
 
@@ -35,7 +35,7 @@ export function checkCall(call: Draft["calls"][number], callee: Definition, scop
       report.add(node.offset, `This does not fit the input "${name}" of "${callee.name}" (${misfit}).`, advice);
   }
   for (const [name, schema] of declared) {
-    if (isRequired(schema) && !covered.has(name))
+    if (!Object.hasOwn(schema, "default") && !covered.has(name))
       report.add(call.node.offset, `"${callee.name}" needs the input "${name}".`, `Add inputs: { ${name}: … }.`);
   }
 }

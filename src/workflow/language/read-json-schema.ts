@@ -3,7 +3,7 @@ import { messageOf } from "../../base/errors.ts";
 import { didYouMean } from "../../base/spelling.ts";
 import { propertiesOf, typesOf } from "../../models/schema/nodes.ts";
 import type { JsonSchema } from "../../models/types.ts";
-import { checkerOf, misfitOf } from "../inputs.ts";
+import { checkerOf, misfitOf } from "./json-checker.ts";
 import type { Report } from "./mistakes.ts";
 import { entriesOf, readValue } from "./section.ts";
 import type { Node } from "./yaml-tree.ts";
@@ -121,10 +121,10 @@ export function readJsonSchema(node: Node, report: Report): JsonSchema {
     report.add(node.offset, `This schema cannot be checked (${why}).`, 'Correct its "pattern" or "$ref".');
     return {};
   }
-  const { $schema, $defs, definitions } = schema;
+  const { $defs, definitions } = schema;
   for (const { value, entries, offset } of defaulted) {
     const part = value as JsonSchema;
-    const misfit = misfitOf(part === schema ? schema : { $schema, $defs, definitions, ...part }, part.default);
+    const misfit = misfitOf(part === schema ? schema : { $defs: $defs ?? definitions, ...part }, part.default);
     const at = entries?.get("default")?.node.offset ?? offset;
     if (misfit)
       report.add(at, `This default does not fit its schema (${misfit}).`, "Change one of them; text may need quotes.");

@@ -210,6 +210,7 @@ export function readStep(id: string, pair: Pair, notes: Notes): Step {
   notes.exits.set(id, exits);
   isName(id, pair, idSchema, report);
   const step = readBody(pair, exits, readingOf(id, pair, { step: id, always: true }, notes));
+  if (pair.node.spoiled) exits.open = true;
   if (report.count > before) exits.mentions = stringsIn(pair.node);
   return step;
 }

@@ -43,7 +43,7 @@ export function readHeading(file: string, source: string): Heading {
     nested: ["inputs", "limits", "steps"],
   });
   const { name = nameOfFile(file), description } = top.values;
-  const about = description === undefined ? {} : { description: description.trim() };
+  const about = description ? { description: description.trim() } : {};
   return { name, ...about, visible: isVisible(top, report), file, source, report, top };
 }
 
@@ -71,6 +71,7 @@ export function readWorkflow({ report, top, ...heading }: Heading, surroundings:
     start: values.start ?? steps[0]?.id ?? "",
     steps,
   };
+  // With no list of inputs to go by, every use of one would be reported as unknown.
   if (nodes.inputs && !nodes.inputs.entries)
     notes.sites = notes.sites.filter(({ node }) => !/\binputs\b/.test(String(node.value)));
   return { ...notes, definition, start: nodes.start };

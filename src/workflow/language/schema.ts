@@ -198,7 +198,7 @@ export const workflow = z.strictObject({
     )
     .optional()
     .describe("What it is run by. The default is the file's name without its ending."),
-  description: z.string().optional().describe("What it does and when to use it. Models choose by this."),
+  description: z.string().nullish().describe("What it does and when to use it. Models choose by this."),
   visable: z.boolean().default(true).describe("Whether models are told of it and may start it. A person always can."),
   visible: z.boolean().default(true).describe("The same as `visable`."),
   inputs: z

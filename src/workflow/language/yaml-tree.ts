@@ -1,4 +1,15 @@
-import { Composer, type CST, isAlias, isMap, isScalar, Lexer, type ParsedNode, Parser, type YAMLMap } from "yaml";
+import {
+  Composer,
+  type CST,
+  isAlias,
+  isMap,
+  isScalar,
+  Lexer,
+  type ParsedNode,
+  Parser,
+  type YAMLError,
+  type YAMLMap,
+} from "yaml";
 import { didYouMean } from "../../base/spelling.ts";
 import type { Report } from "./mistakes.ts";
 
@@ -11,7 +22,7 @@ export interface Node {
   items?: Node[];
   /** A scalar's text before YAML gave it a type, and its characters in the file. */
   scalar?: { text: string; raw: string };
-  /** Its mistake is already reported, and its value is not what the author meant. */
+  /** Its mistake is already reported, and its value may not be what the author meant. */
   spoiled?: boolean;
   /** The levels of nesting in it. */
   height: number;
@@ -51,16 +62,21 @@ function tokensOf(source: string, report: Report): CST.Token[] {
   return [...tokens, ...parser.end()];
 }
 
+function syntaxAdvice({ code, pos }: YAMLError, source: string): string {
+  const [line = ""] = source.slice(source.lastIndexOf("\n", pos[0] - 1) + 1).split("\n", 1);
+  if (code === "TAB_AS_INDENT") return "Indent with spaces.";
+  if (line.startsWith("```")) return "Remove the Markdown fence around the file.";
+  if (/[\u00a0\u202f\u200b]/.test(line)) return "This line holds a no-break or zero-width space; type it again.";
+  return line.includes("${{") ? quoteIt : `Check the indentation. ${quoteIt}`;
+}
+
 function contentsOf(source: string, report: Report): ParsedNode {
   // The library's own search for duplicate keys takes quadratic time.
   const composer = new Composer({ schema: "core", merge: false, resolveKnownTags: false, uniqueKeys: false });
   const documents = [...composer.compose(tokensOf(source, report))];
   // What follows a syntax error is mostly its echo.
   const [error] = documents.flatMap(({ errors }) => errors).sort((a, b) => a.pos[0] - b.pos[0]);
-  if (error) {
-    const advice = error.code === "TAB_AS_INDENT" ? "Indent with spaces." : `Check the indentation. ${quoteIt}`;
-    refuse(report, error.pos[0], `This is not valid YAML (${error.message}).`, advice);
-  }
+  if (error) refuse(report, error.pos[0], `This is not valid YAML (${error.message}).`, syntaxAdvice(error, source));
   const [first, second] = documents.filter(({ contents }) => !isScalar(contents) || contents.source !== "");
   if (second)
     refuse(report, second.range[0], "A second YAML document starts here.", "Give each workflow its own file.");
@@ -109,7 +125,7 @@ function treeOf(root: ParsedNode, source: string, report: Report): Node {
         const message = `"${scalar.text}" is already a key, on line ${report.place(earlier).line}.`;
         report.add(offset, message, "Rename or remove one of them.");
         const kept = entries.get(scalar.text);
-        if (kept?.node.scalar) kept.node = { ...kept.node, spoiled: true };
+        if (kept) kept.node = { ...kept.node, spoiled: true };
       }
     }
     return entries;
@@ -125,7 +141,8 @@ function treeOf(root: ParsedNode, source: string, report: Report): Node {
       const { value, source: text } = parsed;
       // A number that JSON would change stays as it was typed.
       const inexact =
-        typeof value === "number" && (!Number.isFinite(value) || (/^\d+$/.test(text) && value >= 2 ** 53));
+        typeof value === "number" &&
+        (!Number.isFinite(value) || (/^[-+]?\d+$/.test(text) && Math.abs(value) >= 2 ** 53));
       node = { value: inexact ? text : value, offset, scalar: { text, raw: source.slice(offset, end) }, height: 0 };
     } else if (isMap(parsed)) {
       const entries = entriesOf(parsed, depth + 1);
