@@ -33,4 +33,5 @@ export type { RuntimeOptions } from "./sdk/setup.ts";
 export { type BoundAgent, Vera, type VeraOptions } from "./sdk/vera.ts";
 export { defineTool, type ToolDefinition } from "./tools/define-tool.ts";
 export type { Tool } from "./tools/tool.ts";
+export type { Entry as WorkflowEntry, Mistake } from "./workflow/library.ts";
 export { isSecretPath } from "./workspace/secret-files.ts";

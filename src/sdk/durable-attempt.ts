@@ -1,5 +1,6 @@
 import type { Agent, RunContext } from "../agent/agent.ts";
 import { Budget, isPriced, type Limits, type Sponsor } from "../agent/budget.ts";
+import { defaultBackgroundConcurrency } from "../catalog/config-layers.ts";
 import { type AttemptOptions, advance } from "../journal/attempt.ts";
 import type { Journal } from "../journal/journal.ts";
 import { takePlace } from "../journal/queue.ts";
@@ -84,11 +85,9 @@ export async function attemptRun<Output>(
   return view.summary(false);
 }
 
-const defaultConcurrency = 4;
-
 async function queueUp(journal: Journal, { workspace, setup }: Casting, signal: AbortSignal): Promise<() => void> {
   const note = (waiting: boolean) => void (signal.aborted || journal.append({ type: "queue", waiting }));
-  const places = setup.config.background?.concurrency ?? defaultConcurrency;
+  const places = setup.config.background?.concurrency ?? defaultBackgroundConcurrency;
   const { runId } = journal;
   const leave = await takePlace({ folder: queueIn(workspace.root), places, runId, signal, onQueued: () => note(true) });
   try {
