@@ -9,6 +9,7 @@ export default defineConfig({
     adapters: "src/adapters.ts",
     testing: "src/testing/index.ts",
     cli: "src/cli/main.ts",
+    pi: "src/pi/extension.ts",
     review: "examples/sdk-reviewer/main.ts",
   },
   platform: "node",

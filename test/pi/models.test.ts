@@ -169,10 +169,17 @@ test("pi's model replaces the config's model and roles, and other names go throu
   await expect(nameOf(`anthropic/${id}`)).rejects.toThrow(/no credentials.*\/login/);
 });
 
-test("a provider that an extension registered can be called", async () => {
-  const { provider, registry, source } = await lend("openai-chat", ["Hello."]);
+test("a provider that an extension registered is called with its login, renewed by pi", async () => {
+  const login = { type: "oauth", access: "expired-token", refresh: "refresh-token", expires: 0 };
+  const { provider, registry, source } = await lend("openai-chat", ["Hello."], { auth: { added: login } });
+  const oauth = {
+    name: "Added",
+    refreshToken: async (old) => ({ ...old, access: apiKey, expires: Date.now() + 3_600_000 }),
+    getApiKey: ({ access }) => access,
+  };
   const models = [{ ...main, id: "late", name: "Late", input: ["text"], reasoning: false }];
-  registry.registerProvider("added", piProvider(provider, "openai-chat", models));
+  registry.registerProvider("added", { ...piProvider(provider, "openai-chat", models), apiKey: undefined, oauth });
+  await registry.refresh({ allowNetwork: false });
   expect((await (await source.find("added", "late")).adapter.complete(ask())).message.text).toBe("Hello.");
 });
 
