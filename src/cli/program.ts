@@ -113,9 +113,15 @@ export function program(): Command {
   command("skills", "list the skills of this project and your home folder", async () => (await catalog()).skills);
   command(
     "init",
-    "write .vera/config.json for this project",
+    "write .vera/config.json for this project, and offer example workflows",
     async () => (await import("./commands/init.ts")).init,
-  ).option("--check <command>", "a command that must pass; may be repeated", collect);
+  )
+    .option("--check <command>", "a command that must pass; may be repeated", collect)
+    .option(
+      "--workflow <name>",
+      "add an example: fix-until-green, migrate-files, review-in-parallel or all; may be repeated",
+      collect,
+    );
   command("doctor", "check that this machine is ready", async () => (await import("./commands/doctor.ts")).doctor);
   command(
     "trust [id]",

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { confirm, isCancel, text } from "@clack/prompts";
+import { confirm, isCancel, multiselect, text } from "@clack/prompts";
 import type { Answer } from "../journal/records.ts";
 
 /** Questions for a person at a terminal. Each gives undefined when they press Ctrl-C, or `signal` aborts. */
@@ -34,4 +34,15 @@ export async function askApproval(shown: string, signal: AbortSignal): Promise<A
   if (approved !== false) return approved && { approved };
   const reason = await text({ message: "Why not? The agent is told.", placeholder: "Enter to skip", output, signal });
   return isCancel(reason) ? undefined : { approved, reason: reason?.trim() || undefined };
+}
+
+/** Any number of `choices`, by name. */
+export async function askWhich(
+  message: string,
+  choices: readonly { name: string; description: string }[],
+): Promise<string[] | undefined> {
+  if (!(await discardTypeahead())) return undefined;
+  const options = choices.map(({ name, description }) => ({ value: name, hint: description }));
+  const answer = await multiselect({ message, options, required: false, output });
+  return isCancel(answer) ? undefined : answer;
 }
