@@ -1,4 +1,4 @@
-import type { Scope } from "../journal/scope.ts";
+import type { Effect, Scope } from "../journal/scope.ts";
 import type { Delta, Route, ToolSpec } from "../models/types.ts";
 import type { Tool, ToolResult } from "../tools/tool.ts";
 import type { Workspace } from "../workspace/types.ts";
@@ -8,16 +8,22 @@ import type { Policy, Posture } from "./policy.ts";
 /** A tool whose call is a program of its own, with effects and waits, such as a subagent. */
 export interface ScopedTool extends ToolSpec {
   access: "scope";
+  run(scope: Scope, context: RunContext, input: unknown): Promise<ToolResult & { summary: string }>;
+}
+
+/** A tool that works on other runs. Their actions pass the gate, so it has none of its own to be judged. */
+export interface RunTool extends ToolSpec {
+  access: "run";
   /** For the system prompt of an agent that has this tool. */
   guidance?: string | undefined;
   run(
-    scope: Scope,
+    effect: Effect,
     context: RunContext,
     input: unknown,
   ): Promise<ToolResult & { summary: string; mayChange?: boolean }>;
 }
 
-export type AgentTool = Tool | ScopedTool;
+export type AgentTool = Tool | ScopedTool | RunTool;
 
 /** An agent that is ready to run. */
 export interface Agent {

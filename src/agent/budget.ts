@@ -89,7 +89,11 @@ export class Budget {
     this.#sponsor = sponsor;
     journal.observe((record) => {
       this.spend.apply(record);
-      if (record.type === "stop") for (const key of this.spend.reserved.keys()) this.#passOn({ key, forfeit: true });
+      if (record.type !== "stop") return;
+      // Other runs that share this budget must not wait for calls that will never settle.
+      for (const key of this.spend.reserved.keys()) {
+        if (journal.history.unfinished.has(key)) this.spend.post({ key, forfeit: true });
+      }
     });
   }
 

@@ -12,6 +12,8 @@ export interface ToolIntent {
   /** It leaves no trace, so after a crash it simply runs again. */
   repeatable: boolean;
   action?: unknown;
+  /** The run that this call takes to its end. */
+  runId?: string;
 }
 
 export interface ToolOutcome extends ToolResult {
@@ -49,7 +51,9 @@ export async function runCalls(
     }
     const alone = tool?.access !== "read";
     if (alone) await Promise.all(results);
-    results.push(record(at, call.name, (effect) => runCall(effect, context, agent, tool, call)));
+    const run = (effect: Effect) =>
+      tool?.access === "run" ? tool.run(effect, context, call.input) : runCall(effect, context, agent, tool, call);
+    results.push(record(at, call.name, run));
     if (alone) await results.at(-1);
   }
   const outcomes = await Promise.all(results);

@@ -11,6 +11,9 @@ const aliases = {
   bash: ["shell", "runshellcommand", "runcommands", "runinterminal", "runterminalcmd"],
   skill: [],
   subagent: ["task", "agent", "runsubagent"],
+  chimera: [],
+  chimera_status: ["chimerastatus"],
+  chimera_cancel: ["chimeracancel"],
 };
 const ours = new Map(
   Object.entries(aliases).flatMap(([tool, others]) => [tool, ...others].map((alias) => [alias, tool] as const)),

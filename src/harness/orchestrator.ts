@@ -13,15 +13,16 @@ import { look } from "./tree.ts";
 export async function pursueGoal(scope: Scope, harness: Harness): Promise<Ending> {
   const pursuit = pursuitOf(harness);
   for (let tries = 1; ; tries++) {
-    const ending = await pursuit(scope.child(`try.${tries}`));
+    const ending = await pursuit(scope.child(`try.${tries}`), harness.era);
     if (ending.status === "completed" || tries > scope.retries) return ending;
   }
 }
 
 /** Each call is one try at the goal, which keeps the accepted steps of the tries before it. */
-export function pursuitOf(harness: Harness): (scope: Scope) => Promise<Ending> {
+export function pursuitOf(cast: Omit<Harness, "era">): (scope: Scope, era: string) => Promise<Ending> {
   let progress: Progress | undefined;
-  return async (scope) => {
+  return async (scope, era) => {
+    const harness = { ...cast, era };
     const flow = await Flow.begin(scope);
     const taken = progress ?? (await intake(scope.child("intake"), harness));
     progress = "status" in taken ? undefined : taken;

@@ -8,7 +8,7 @@ export interface Look {
   era: string;
 }
 
-export function look(scope: Scope, key: string, { snapshots, era }: Harness): Promise<Look> {
+export function look(scope: Scope, key: string, { snapshots, era }: Pick<Harness, "snapshots" | "era">): Promise<Look> {
   return scope.effect(key, "tree", async () => ({ tree: await snapshots.take(), era }));
 }
 

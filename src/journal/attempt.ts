@@ -27,6 +27,8 @@ export interface AttemptOptions {
   replay?: boolean | undefined;
   /** Names the recorded effects that a retry has replaced, and that the program need not ask for. */
   superseded?: ((key: string) => boolean) | undefined;
+  /** Runs once the actions have ended. The attempt is over by then, so a failure here changes nothing. */
+  beforeStop?: (() => Promise<void>) | undefined;
   /** The program begins once this resolves. Meanwhile the run can be cancelled, which aborts `signal`. */
   admit?: ((signal: AbortSignal) => Promise<void>) | undefined;
 }
@@ -84,7 +86,7 @@ class Attempt implements Engine {
   }
 
   async run(program: Program): Promise<Stop> {
-    const { signal, digest, admit } = this.#options;
+    const { signal, digest, admit, beforeStop } = this.#options;
     const halted = new Promise<{ stop: Stop; error: unknown }>((resolve) => {
       this.#onHalt = (stop, error) => resolve({ stop, error });
     });
@@ -112,6 +114,7 @@ class Attempt implements Engine {
     clearInterval(ticker);
     signal?.removeEventListener("abort", interrupt);
     await this.#drained;
+    await beforeStop?.().catch(() => {});
     try {
       const over = stop.returned || stop.status === "cancelled";
       const waits = over ? [] : [...this.#journal.history.waits.values()];

@@ -41,6 +41,7 @@ export function effectOf(control: Control, flight: Flight, kind: string): Effect
     get signal() {
       return flight.signal;
     },
+    pausing: control.pausing,
     cutOff: journal.history.unfinished.get(key),
     announce,
     begin: async (intent) => {

@@ -34,6 +34,8 @@ export interface Scope {
 export interface Effect {
   readonly key: string;
   readonly signal: AbortSignal;
+  /** Aborts when the run is to pause as soon as its actions have ended, or stops. */
+  readonly pausing: AbortSignal;
   /** Present when an earlier attempt began this effect and never ended it, so that its outcome is unknown. */
   readonly cutOff: { intent: unknown } | undefined;
   /** Records the intent, and resolves once that is safely stored. Call it before anything changes. */

@@ -6,6 +6,7 @@ import type { Journal } from "../journal/journal.ts";
 import { takePlace } from "../journal/queue.ts";
 import type { Ending } from "../journal/records.ts";
 import type { Scope } from "../journal/scope.ts";
+import type { Snapshots } from "../workspace/types.ts";
 import type { Casting } from "./casting.ts";
 import type { RunEvent } from "./events.ts";
 import { type Resumption, recall } from "./pinned.ts";
@@ -24,6 +25,8 @@ export interface Attempt extends Pick<AttemptOptions, "ask" | "signal" | "supers
   resumption: Resumption | undefined;
   background?: boolean | undefined;
   sponsor?: Sponsor | undefined;
+  /** Where these are given, the attempt ends with a look at the workspace, whatever it cut off. */
+  snapshots?: Snapshots | undefined;
   emit(event: RunEvent): void;
   /** Called when the attempt begins, and whenever there is news of the run. */
   onView?: ((view: RunView) => void) | undefined;
@@ -31,7 +34,7 @@ export interface Attempt extends Pick<AttemptOptions, "ask" | "signal" | "supers
 
 export async function attemptRun<Output>(
   journal: Journal,
-  { casting, limits, agents, resumption, background, sponsor, emit, onView, ...hooks }: Attempt,
+  { casting, limits, agents, resumption, background, sponsor, snapshots, emit, onView, ...hooks }: Attempt,
   program: (scope: Scope, context: RunContext, era: string) => Promise<Ending>,
 ): Promise<RunSummary<Output>> {
   const { workspace, permissions, setup } = casting;
@@ -73,7 +76,11 @@ export async function attemptRun<Output>(
     place = background ? queueUp(journal, casting, signal) : undefined;
     await place;
   };
-  const options = { ...hooks, admit, timeLimit: budget.timeLimit, digest: () => budget.spend.usage };
+  const beforeStop = async () => {
+    if (snapshots && !journal.history.queued)
+      journal.append({ type: "mark", key: "workspace", kind: "tree", data: { tree: await snapshots.take(), era } });
+  };
+  const options = { ...hooks, admit, beforeStop, timeLimit: budget.timeLimit, digest: () => budget.spend.usage };
   try {
     await advance(journal, (scope) => program(scope, context, era), options);
   } finally {

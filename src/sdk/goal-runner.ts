@@ -64,7 +64,14 @@ async function attempt(
   const hooks = { ask: askerOf(onApproval, runId), signal, background, emit: shielded(onEvent) };
   return attemptRun(
     journal,
-    { casting, limits: config.budget, agents: Object.values(harness.agents), resumption, ...hooks },
+    {
+      casting,
+      limits: config.budget,
+      agents: Object.values(harness.agents),
+      resumption,
+      snapshots: harness.snapshots,
+      ...hooks,
+    },
     (scope, context, era) => pursueGoal(scope, { ...harness, context, era }),
   );
 }

@@ -4,6 +4,7 @@ import type { Posture } from "../agent/policy.ts";
 import type { Goal } from "../harness/harness.ts";
 import type { Look } from "../harness/tree.ts";
 import type { JournalRecord, RecordOf } from "../journal/records.ts";
+import type { TryEnded } from "../workflow/trail.ts";
 import type { Permissions } from "./permissions.ts";
 import { defined } from "./setup.ts";
 
@@ -36,7 +37,21 @@ export interface PinnedGoal extends Pinned {
 export interface Resumption extends Remembered {
   note?: string | undefined;
   /** The workspace was not as the run last saw it. */
-  drift?: { era: string; paths: string } | undefined;
+  drift?: Drift | undefined;
+}
+
+export interface Drift {
+  era: string;
+  /** The files that differ, in words. */
+  paths: string;
+  /** The workspace as it is now. */
+  tree: string;
+}
+
+/** The tree that a record saw: in a look of the program's, or in the one that ends each attempt. */
+export function treeIn(record: JournalRecord): string | undefined {
+  if (record.type === "end" && record.kind === "tree") return (record.value as Look).tree;
+  return record.type === "mark" && record.kind === "tree" ? (record.data as Look).tree : undefined;
 }
 
 /** What a run's records say about the next attempt. */
@@ -47,8 +62,11 @@ export function recall<P extends Pinned = Pinned>(records: readonly JournalRecor
   let tree: string | undefined;
   let adopted = false;
   const notices: Notice[] = [];
+  /** The era in which each try at a YAML workflow's step ended. */
+  const endedIn = new Map<string, string>();
   for (const record of records) {
-    if (record.type === "end" && record.kind === "tree") tree = (record.value as Look).tree;
+    tree = treeIn(record) ?? tree;
+    if (record.type === "end" && record.kind === "tried") endedIn.set((record.value as TryEnded).path, era);
     if (record.type === "adopt") {
       // Another home's model names and files mean nothing here.
       remembered = { budget: remembered.budget, logs: [] };
@@ -59,11 +77,12 @@ export function recall<P extends Pinned = Pinned>(records: readonly JournalRecor
       const { note, drift, ...choices } = record.data as Resumption;
       remembered = remember(remembered, choices);
       era = drift?.era ?? era;
+      tree = drift?.tree ?? tree;
       if (drift) notices.push({ lasting: false, text: driftNotice(drift.paths) });
       if (note) notices.push({ lasting: true, text: `A note from the person who started this work:\n${note}` });
     }
   }
-  return { pinned, remembered, era, tree, adopted, notices };
+  return { pinned, remembered, era, tree, adopted, notices, endedIn };
 }
 
 export const remember = (

@@ -1,12 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { StorageError, UsageError } from "../base/errors.ts";
 import { isText } from "../base/text.ts";
 import { defaultAllowances, type Goal, type Harness } from "../harness/harness.ts";
-import { namePaths } from "../harness/tree.ts";
 import type { JournalRecord, RecordOf } from "../journal/records.ts";
-import { openSnapshots } from "../workspace/snapshots.ts";
 import { Casting } from "./casting.ts";
+import { driftSince, snapshotsOf } from "./drift.ts";
 import { castGoal, checksOf, fromCatalog } from "./goal-cast.ts";
 import { chosen, configuredPermissions } from "./permissions.ts";
 import { type PinnedGoal, type Remembered, type Resumption, recall } from "./pinned.ts";
@@ -63,7 +61,7 @@ export async function withNewGoal<T>(
   await casting.noteProblems();
   const remembered = choicesIn({ ...options, posture: undefined });
   const pinned = { ...remembered, goal, permissions, configured, checksFromConfig: !checks?.length };
-  return casting.toolbox.using(async () => work(await prepareGoal(runId, casting, goal, remembered), pinned));
+  return casting.toolbox.using(async () => work(await prepare(runId, casting, goal, remembered), pinned));
 }
 
 export async function withStoredGoal<T>(
@@ -90,30 +88,17 @@ export async function withStoredGoal<T>(
   }
   await casting.noteProblems();
   return casting.toolbox.using(async () => {
-    const prepared = await prepareGoal(runId, casting, goal, current);
-    const drift = tree === undefined ? undefined : await driftSince(tree, prepared);
+    const prepared = await prepare(runId, casting, goal, current);
+    const drift = await driftSince(tree, prepared.snapshots);
+    if (tree && drift && !(await prepared.snapshots.has(tree))) {
+      const message = `This run's snapshots are not in ${snapshotsIn(casting.workspace.root)}. Copy that folder along with the run's.`;
+      throw new StorageError("snapshots_missing", message);
+    }
     return work(prepared, { ...choices, note: note && casting.workspace.redact(note), drift });
   });
 }
 
-export async function prepareGoal(
-  runId: string,
-  casting: Casting,
-  goal: Goal,
-  { logs, model }: Remembered,
-  denied: readonly string[] = [],
-): Promise<Prepared> {
-  const { root } = casting.workspace;
-  const snapshots = openSnapshots(root, snapshotsIn(root), { series: runId, leftOut: logs });
-  return { casting, goal, snapshots, ...(await castGoal(casting, goal, model, denied)) };
-}
-
-async function driftSince(tree: string, { snapshots, casting }: Prepared): Promise<Resumption["drift"]> {
-  const now = await snapshots.take();
-  if (now === tree) return undefined;
-  if (!(await snapshots.has(tree))) {
-    const message = `This run's snapshots are not in ${snapshotsIn(casting.workspace.root)}. Copy that folder along with the run's.`;
-    throw new StorageError("snapshots_missing", message);
-  }
-  return { era: randomUUID(), paths: namePaths(await snapshots.changes(tree, now), 30) };
+async function prepare(runId: string, casting: Casting, goal: Goal, { logs, model }: Remembered): Promise<Prepared> {
+  const snapshots = snapshotsOf(casting.workspace.root, runId, logs);
+  return { casting, goal, snapshots, ...(await castGoal(casting, goal, model, [])) };
 }

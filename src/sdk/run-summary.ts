@@ -21,6 +21,8 @@ export interface RunSummary<Output = string> {
   usage: TotalUsage;
   /** For a workflow: whether it is a YAML file, or a TypeScript function. */
   language?: "yaml" | "typescript";
+  /** The goal or workflow whose agent started this run. */
+  parentRunId?: string | undefined;
   /** The goal, or whatever else names the run. */
   title: string;
   host: string;
@@ -48,7 +50,10 @@ export function summarize<Output>(
     verifiedBy: verifiedBy ?? null,
     waits: now.waits.map(({ hash, ...wait }) => wait),
     usage: { ...usage },
-    ...(start.kind === "workflow" && { language: languageOf(start) }),
+    ...(start.kind === "workflow" && {
+      language: languageOf(start),
+      parentRunId: (start.input as Pick<RunSummary, "parentRunId">).parentRunId,
+    }),
     title: start.title,
     host: start.host,
     startedAt: new Date(start.at).toISOString(),

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { TotalUsage } from "../agent/spend.ts";
+import type { ToolIntent } from "../agent/tool-call.ts";
 import { codeOf, StorageError, UsageError } from "../base/errors.ts";
 import { historyOf, Journal, postAnswer } from "../journal/journal.ts";
 import type { Answer, AnswerEntry, Wait } from "../journal/records.ts";
@@ -140,7 +141,16 @@ export class Runs {
     return this.get(runId);
   }
 
-  /** Ends a run and its commands for good. The files stay as they are. */
+  /** False also where there is no such run. */
+  async isUnfinished(runId: string | undefined): Promise<boolean> {
+    if (runId === undefined) return false;
+    return this.get(runId).then(
+      ({ status }) => !hasEnded(status),
+      (error) => (codeOf(error) === "unknown_run" ? false : Promise.reject(error)),
+    );
+  }
+
+  /** Ends a run for good, with its commands and any run that an agent of it is waiting for. The files stay as they are. */
   async cancel(runId: string): Promise<RunSummary<unknown>> {
     const { status } = await this.get(runId);
     if (!hasEnded(status)) {
@@ -149,6 +159,10 @@ export class Runs {
         const { status, usage } = viewOf(journal.past).summary(false);
         if (!isOver(status)) journal.append({ type: "stop", status: "cancelled", waits: [], digest: usage });
       });
+      for (const { intent } of (await this.#history(runId)).unfinished.values()) {
+        const child = (intent as Partial<ToolIntent> | undefined)?.runId;
+        if (child && (await this.isUnfinished(child))) await this.cancel(child);
+      }
     }
     return this.get(runId);
   }

@@ -79,7 +79,7 @@ async function atMostOnce<T>(
   { repeatable }: StepOptions,
   action: () => Promise<StepResult<T>>,
 ): Promise<StepResult<T>> {
-  const refusal = await beginOnce(effect, what, repeatable);
+  const refusal = await beginOnce(effect, what, { repeatable });
   if (!refusal) return action();
   return { failure: { ...rejection(`running ${what} again`, refusal.reason).failure, doubted: true } };
 }

@@ -1,5 +1,6 @@
 import type { RunContext } from "../agent/agent.ts";
 import { paragraphs } from "../base/prompt-text.ts";
+import { look } from "../harness/tree.ts";
 import type { Ending } from "../journal/records.ts";
 import type { Scope } from "../journal/scope.ts";
 import type { Task } from "./definition.ts";
@@ -19,7 +20,11 @@ export async function interpret(
   context: RunContext,
   inputs: Record<string, unknown>,
 ): Promise<Ending> {
-  const walk = new Walk(host.definitions[0], inputs, { host, context: { ...context, handlesFailures: true }, open });
+  // With the trees on record, a resumed run can tell what others changed while it was stopped.
+  const afterChanges = (scope: Scope, key: string) => look(scope, key, { ...host, era: host.eraOf("") });
+  await afterChanges(scope, "tree");
+  const around = { host, context: { ...context, handlesFailures: true, afterChanges }, open };
+  const walk = new Walk(host.definitions[0], inputs, around);
   for (let tries = 1; ; tries++) {
     const { result, reason, detail, final } = await walk.go(scope);
     if (result.ok) {

@@ -4,10 +4,10 @@ import type { Scope } from "../journal/scope.ts";
 import type { Definition, Placed, Task } from "./definition.ts";
 import { ExpressionError } from "./expressions/facts.ts";
 import type { TryBegan, TryEnded } from "./trail.ts";
-import { failedResult, type Outcome, type Setting, type Work } from "./work.ts";
+import { failedResult, type How, type Outcome, type Setting, type Work } from "./work.ts";
 
 /** Tries a task until it succeeds or its retries are used up. Calling it again gives it a fresh allowance. */
-export type Visit = (scope: Scope) => Promise<Outcome>;
+export type Visit = (scope: Scope, how: How) => Promise<Outcome>;
 
 const longestBackoffMs = 300_000;
 
@@ -16,14 +16,14 @@ export function visitOf(task: Task, name: string, setting: Setting): Visit {
   const { retries, backoffMs } = "retries" in task ? task : { retries: 0, backoffMs: 0 };
   const work = openWork(task, setting);
   let tries = 0;
-  return async (scope) => {
+  return async (scope, how) => {
     for (let retry = 0; ; retry++) {
       const key = ++tries === 1 ? name : `${name}-try${tries}`;
       if (retry > 0 && backoffMs > 0) {
         const ms = Math.min(backoffMs * 2 ** (retry - 1), Math.max(backoffMs, longestBackoffMs));
         await scope.effect(`${key}.backoff`, "backoff", (effect) => effect.sleep(ms));
       }
-      const outcome = await tryOnce(scope, key, task, work, setting, tries > 1 && retry === 0);
+      const outcome = await tryOnce(scope, key, task, work, setting, { resumed: how.resumed && retry === 0 });
       if (outcome.result.ok || outcome.noRetry || outcome.fatal || retry === retries) return outcome;
     }
   };
@@ -44,14 +44,7 @@ function openWork(task: Task, setting: Setting): Work {
   }
 }
 
-async function tryOnce(
-  outer: Scope,
-  key: string,
-  task: Task,
-  work: Work,
-  { host, context }: Setting,
-  resumed: boolean,
-) {
+async function tryOnce(outer: Scope, key: string, task: Task, work: Work, { host, context }: Setting, how: How) {
   const scope = outer.child(key);
   const { path } = scope;
   const { ran } = await outer.effect<TryBegan>(`${key}.begin`, "try", (effect) => {
@@ -60,7 +53,7 @@ async function tryOnce(
   });
 
   const { timeoutMs } = work;
-  const running = work.run(scope, { resumed });
+  const running = work.run(scope, how);
   const timer = outer.child(`${key}.timer`);
   const timeOut = async (ms: number): Promise<Outcome> => {
     await timer.effect("due", "timer", (effect) => effect.until(ran + ms));

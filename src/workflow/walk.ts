@@ -6,7 +6,7 @@ import { Facts } from "./expressions/facts.ts";
 import type { DecisionResult, WorkflowResult } from "./results.ts";
 import type { Decided } from "./trail.ts";
 import { describeFault, type Visit, visitOf } from "./visit.ts";
-import { type Outcome, type Setting, succeeded } from "./work.ts";
+import { type How, type Outcome, type Setting, succeeded } from "./work.ts";
 
 export type Ended = Outcome<WorkflowResult>;
 
@@ -22,6 +22,8 @@ export class Walk {
   #at: string;
   /** The latest task, unless it succeeded. */
   #unfinished: { step: TaskStep; visit: Visit } | undefined;
+  /** A failure that was routed, and that a caller's `retries` must not overrule either. */
+  #refusal: Pick<Outcome, "reason" | "noRetry"> | undefined;
 
   constructor(definition: Definition, inputs: Record<string, unknown>, around: Omit<Setting, "definition" | "facts">) {
     const facts = new Facts(definition, around.host.definitions, inputs, { id: around.context.runId });
@@ -34,7 +36,8 @@ export class Walk {
   /** Each call has the limits on visits afresh. */
   async go(scope: Scope): Promise<Ended> {
     const admit = allowanceOf(this.#setting.definition);
-    const ended = this.#unfinished && (await this.#work(scope, this.#unfinished));
+    this.#refusal = undefined;
+    const ended = this.#unfinished && (await this.#work(scope, this.#unfinished, { resumed: true }));
     if (ended) return ended;
     for (;;) {
       const step = this.#steps.get(this.#at) as Step;
@@ -49,18 +52,19 @@ export class Walk {
       const name = `${step.id}.${visits}`;
       const ended = await (step.type === "decision"
         ? this.#decide(scope, name, step)
-        : this.#work(scope, { step, visit: visitOf(step, name, this.#setting) }));
+        : this.#work(scope, { step, visit: visitOf(step, name, this.#setting) }, { resumed: false }));
       if (ended) return ended;
     }
   }
 
-  async #work(scope: Scope, task: { step: TaskStep; visit: Visit }): Promise<Ended | undefined> {
+  async #work(scope: Scope, task: { step: TaskStep; visit: Visit }, how: How): Promise<Ended | undefined> {
     const { step, visit } = task;
     this.#unfinished = task;
-    const { result, files, ...how } = await visit(scope);
-    const next = result.ok ? step.success : how.fatal ? undefined : step.failure;
-    if (next === undefined) return failed(`${step.id}: ${result.error}`, how);
-    if (result.ok || how.final) this.#unfinished = undefined;
+    const { result, files, ...failure } = await visit(scope, how);
+    const next = result.ok ? step.success : failure.fatal ? undefined : step.failure;
+    if (next === undefined) return failed(`${step.id}: ${result.error}`, failure);
+    if (failure.noRetry) this.#refusal = { reason: failure.reason, noRetry: true };
+    if (result.ok || failure.final) this.#unfinished = undefined;
     return this.#move(step, result, next);
   }
 
@@ -98,7 +102,7 @@ export class Walk {
 
   /** Going on means trying the task that led here again, if that failed. One that succeeded is never repeated. */
   #giveUp(error: string, fatal: boolean): Ended {
-    return failed(error, { fatal, final: !this.#unfinished });
+    return failed(error, { ...this.#refusal, fatal, final: !this.#unfinished });
   }
 }
 

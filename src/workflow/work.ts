@@ -2,6 +2,7 @@ import type { Agent, RunContext } from "../agent/agent.ts";
 import type { Turn } from "../agent/turn.ts";
 import type { Goal, Harness } from "../harness/harness.ts";
 import type { Scope } from "../journal/scope.ts";
+import type { Snapshots } from "../workspace/types.ts";
 import type { Artifacts, Files } from "./artifacts.ts";
 import type { AgentTask, Compiled, Definition, Task } from "./definition.ts";
 import type { Facts } from "./expressions/facts.ts";
@@ -16,7 +17,10 @@ export interface Host {
   castAgent(task: AgentTask, prompt: string): Promise<{ agent: Agent; turn: Turn<unknown> }>;
   /** What a goal pins when it begins. */
   pinGoal(text: string, checks: readonly string[]): Promise<Goal>;
-  castGoal(goal: Goal): Promise<Omit<Harness, "context">>;
+  castGoal(goal: Goal): Promise<Omit<Harness, "context" | "era">>;
+  /** The era in which a try ended, or the present one. A finished goal is replayed, and never reviewed again. */
+  eraOf(path: string): string;
+  snapshots: Snapshots;
 }
 
 /** Where a task stands. */
@@ -44,13 +48,18 @@ export interface Outcome<R extends Result = Result> {
   files?: Files;
 }
 
+export interface How {
+  /** A person has resumed the failed run, as opposed to the workflow trying again by itself. */
+  resumed: boolean;
+}
+
 /** One visit of a task. */
 export interface Work {
   /** What it was given. */
   files: Files;
   timeoutMs?: number | undefined;
   /** Makes one try, in a scope of its own. A later try keeps what can be kept of the earlier ones. */
-  run(scope: Scope, how: { resumed: boolean }): Promise<Outcome>;
+  run(scope: Scope, how: How): Promise<Outcome>;
   /** The result of a try that was stopped. */
   stopped?(error: string): Result;
 }

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { Runs } from "../../src/index.ts";
+import { ChimeraRuntime, Runs } from "../../src/index.ts";
 import { ChimeraDesk } from "../../src/sdk/chimeras/desk.ts";
 import { byTurn } from "../../src/testing/index.ts";
 import { ask, cel, chimeras, done, shell, workflowFiles } from "../support/chimera.ts";
 import { embedded, role, toolNames } from "../support/embedded.ts";
-import { call, files, honestScript, world, write } from "../support/goal.ts";
-import { scratch } from "../support/scratch.ts";
+import { bash, call, files, goal, honestScript, world, write } from "../support/goal.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
 
 const greet = {
   description: "Greets somebody",
@@ -125,6 +125,63 @@ describe("an agent", () => {
       .reduce((total, { usage }) => total + usage.inputTokens, 0);
     expect(run.usage.inputTokens).toBe(own + inner.usage.inputTokens);
   });
+});
+
+describe("a workflow that a goal's agent started", () => {
+  const fix = {
+    mend: ask("Mend.", { next: "gate" }),
+    gate: { type: "approval", message: "Keep it?", next: "end" },
+    end: done,
+  };
+  const goalWith = (script, options) =>
+    world(
+      { worker: byTurn([start("fix"), "Done."]), mend: byTurn([write("right\n"), "Mended."]), ...script },
+      { cwd: scratch({ ...files, ...workflowFiles({ fix }) }), ...options },
+    );
+  const innerOf = async (w) => (await w.runs.list()).find(({ kind }) => kind === "workflow");
+
+  test("is neither resumed nor left behind without that goal", async () => {
+    const w = goalWith();
+    const goal = await w.run();
+    const { runId } = await innerOf(w);
+    const alone = new ChimeraRuntime({ cwd: w.cwd, env: w.env, adapter: w.model });
+    await expect(alone.resume(runId)).rejects.toThrow(`is part of run ${goal.runId}`);
+    await w.runs.cancel(goal.runId);
+    expect((await innerOf(w)).status).toBe("cancelled");
+  });
+
+  test("pauses with it", async () => {
+    const requests = [];
+    const pausing = async () => {
+      requests.push(w.runs.pause((await w.runs.list()).find(({ kind }) => kind === "goal").runId));
+      await expect.poll(async () => (await innerOf(w)).waits, { timeout: 20_000 }).toHaveLength(1);
+      return write("right\n");
+    };
+    const w = goalWith({ mend: byTurn([pausing, "Mended."]) }, { onApproval: () => true });
+    const paused = await w.run();
+    await Promise.all(requests);
+    expect([paused.status, (await innerOf(w)).status, w.read()]).toEqual(["paused", "paused", "wrong\n"]);
+    expect((await w.resume(paused)).status).toBe("completed");
+  });
+
+  test("does not strand the goal when its file is gone", async () => {
+    const w = goalWith({ worker: byTurn([start("fix"), bash("rm -rf nothing"), "Done."]) });
+    const parked = await w.runtime({ onApproval: ({ summary }) => summary === "Keep it?" || undefined }).run(goal);
+    writeFiles(w.cwd, workflowFiles({ fix: "steps: [" }));
+    expect((await w.runtime({ onApproval: () => true }).resume(parked.runId)).status).toBe("completed");
+  });
+});
+
+test("a background run goes on when its agent is aborted in a call that held most of the budget", async () => {
+  const stop = new AbortController();
+  const hanging = () => {
+    setTimeout(() => stop.abort(), 20);
+    return { fault: "hang" };
+  };
+  const late = { wait: shell("sleep 0.3", { next: "say" }), say: ask("Hi.", { next: "end" }), end: done };
+  const script = { helper: byTurn([start("late", { background: true }), hanging]), say: () => "Hi." };
+  const { runs } = await agentWith({ late }, script, { run: { signal: stop.signal, budget: { tokens: 14_000 } } });
+  await expect.poll(() => runs.live(), { timeout: 20_000 }).toEqual([]);
 });
 
 describe("the desk", () => {

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { byTurn, crashSweep } from "../../src/testing/index.ts";
 import { ask, cel, chimeras, done, shell, workflowFiles } from "../support/chimera.ts";
 import { fakeClock } from "../support/clock.ts";
-import { bash, call } from "../support/goal.ts";
+import { bash, call, check, files, honestScript } from "../support/goal.ts";
 import { git, scratch, writeFiles } from "../support/scratch.ts";
 
 const logs = (name, more) => shell(`echo ${name} >> log`, more);
@@ -196,4 +196,59 @@ test("a crash before or after any append, in a loop with retries, branches and a
     };
   });
   expect(crashes).toBeGreaterThan(100);
+});
+
+test("a check that failFast stopped is not run again by a resume, unless a person says so", async () => {
+  const branches = {
+    deploy: shell("echo deploy >> log; sleep 30"),
+    lint: shell("test -e key && sleep 0.1 || { until test -e log; do sleep 0.02; done; false; }"),
+  };
+  const w = chimeras({ main: { fan: { type: "parallel", failFast: true, branches, next: "end" }, end: done } });
+  const failed = await w.run();
+  writeFiles(w.cwd, { key: "" });
+  expect(await w.resume(failed)).toMatchObject({
+    status: "waiting",
+    waits: [{ summary: expect.stringMatching(/deploy.*again/) }],
+  });
+  expect(w.read("log")).toBe("deploy\n");
+});
+
+test("a caller's retries start a called workflow afresh, and never overrule a rejection in it", async () => {
+  const inner = {
+    gate: { type: "approval", message: "Go?", on: { success: "count", failure: "no" } },
+    count: logs("count", { next: "enough" }),
+    enough: shell("test $(wc -l < log) = 9", { on: { success: "end", failure: "no" } }),
+    no: { type: "fail" },
+    end: done,
+  };
+  const fan = {
+    type: "parallel",
+    retries: 5,
+    backoff: "0s",
+    branches: { inner: { type: "workflow", workflow: "inner" } },
+    next: "end",
+  };
+  const answers = [true, true, false, true];
+  const w = chimeras({ main: { fan, end: done }, inner }, undefined, { onApproval: () => answers.shift() });
+  expect(await w.run()).toMatchObject({ status: "failed", reason: "rejected" });
+  expect([w.read("log"), answers]).toEqual(["count\ncount\n", [true]]);
+});
+
+test("a goal step is reviewed again if the files changed before it could end, and not once it has", async () => {
+  const fix = { type: "goal", goal: "Make answer.txt right", checks: [check], next: "gate" };
+  const w = chimeras(
+    { main: { fix, gate: { type: "approval", message: "Ship?", next: "end" }, end: done } },
+    honestScript(),
+    { files },
+  );
+  const { runId } = await w.run();
+  const journal = `.chimera/runs/${runId}/journal.jsonl`;
+  const lines = w.read(journal).split("\n");
+  const last = lines.findLastIndex((line) => line.includes("tree-after-review"));
+  writeFiles(w.cwd, { [journal]: `${lines.slice(0, last + 1).join("\n")}\n`, ...files });
+  expect([(await w.resume({ runId })).status, w.read("answer.txt")]).toEqual(["waiting", "right\n"]);
+
+  writeFiles(w.cwd, files);
+  await w.runs.answer(runId, { approved: true });
+  expect([(await w.resume({ runId })).status, w.read("answer.txt")]).toEqual(["completed", "wrong\n"]);
 });

@@ -189,6 +189,12 @@ describe("a parallel step", () => {
     expect((await chimeras({ main: { fan, end: done } }).run()).status).toBe(status);
   });
 
+  test("that requires any has succeeded if one branch did before its time-out", async () => {
+    const branches = { quick: ask("Go."), slow: shell("sleep 30") };
+    const fan = { type: "parallel", require: "any", timeout: "1s", branches, next: "end" };
+    expect((await chimeras({ main: { fan, end: done } }).run()).status).toBe("completed");
+  });
+
   test("lets its other branches finish while one waits for a person", async () => {
     const branches = { gate: { type: "approval", message: "Go on?" }, work: shell("sleep 0.1; echo ran >> log") };
     const w = chimeras({ main: { fan: { type: "parallel", branches, timeout: "1m", next: "end" }, end: done } });

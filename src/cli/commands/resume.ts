@@ -43,7 +43,8 @@ async function answer(call: Invocation, id: string, waitId: string | undefined, 
   return 0;
 }
 
-function goOn(call: Invocation, runs: Runs, { runId, kind }: RunSummary<unknown>): Promise<number> {
+async function goOn(call: Invocation, runs: Runs, { runId, kind, parentRunId }: RunSummary<unknown>): Promise<number> {
+  if (parentRunId && (await runs.isUnfinished(parentRunId))) return goOn(call, runs, await runs.get(parentRunId));
   const { flags, options } = call;
   const Runtime = kind === "workflow" ? ChimeraRuntime : HarnessRuntime;
   return drive({ ...call, options: { ...options, cwd: runs.root } }, (options, control) =>

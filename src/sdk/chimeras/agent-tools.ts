@@ -1,4 +1,5 @@
-import type { RunContext, ScopedTool } from "../../agent/agent.ts";
+import type { RunContext, RunTool } from "../../agent/agent.ts";
+import type { ToolIntent } from "../../agent/tool-call.ts";
 import { oneLine } from "../../base/text.ts";
 import { newRunId } from "../../journal/journal.ts";
 import type { Effect } from "../../journal/scope.ts";
@@ -9,111 +10,110 @@ import { maxDepth } from "../subagent.ts";
 import { ChimeraDesk } from "./desk.ts";
 import { surroundingsOf } from "./library.ts";
 import type { ChimeraOptions } from "./options.ts";
-import type { Patron } from "./runner.ts";
+import type { Errand } from "./runner.ts";
 import { catalogOf, chimeraTools } from "./tool-specs.ts";
-import type { DeskReply } from "./types.ts";
+import type { Caller, DeskReply } from "./types.ts";
 
 /** The chimera tools for Vera's own agents. A run that one starts has that agent's permissions, and spends its budget. */
 
 /** Reads the workflows once, and gives what makes each agent's tools. There are none where no workflow is visible. */
-export async function chimeraToolsOf(casting: Casting): Promise<(denied: readonly string[]) => ScopedTool[]> {
+export async function chimeraToolsOf(casting: Casting): Promise<(denied: readonly string[]) => RunTool[]> {
   const catalog = catalogOf(await listWorkflows(await surroundingsOf(casting)));
-  return (denied) => (catalog ? toolsFor(casting, catalog, denied) : []);
-}
-
-function toolsFor(casting: Casting, catalog: string, denied: readonly string[]): ScopedTool[] {
   const { workspace, setup } = casting;
-  return chimeraTools.map((spec) => ({
-    ...spec,
-    access: "scope",
-    guidance: spec.name === "chimera" ? catalog : undefined,
-    run: (scope, context, input) =>
-      scope.effect("call", "chimera", async (effect) => {
-        const desk = new ChimeraDesk({
-          cwd: workspace.root,
-          env: setup.env,
-          project: setup.project,
-          conversation: context.runId,
-        });
-        const runs = spec.name === "chimera";
-        const { text, isError } = await (runs
-          ? runFor(effect, context, desk, { casting, denied }, input)
-          : desk.call(spec.name, input));
-        const summary = `${spec.name} ${oneLine(JSON.stringify(input ?? {}), 100)}`;
-        return { summary, text: workspace.redact(text), isError, mayChange: runs };
-      }),
-  }));
+  const where = { cwd: workspace.root, env: setup.env, project: setup.project };
+  return (denied) =>
+    (catalog ? chimeraTools : []).map((spec) => ({
+      ...spec,
+      access: "run",
+      guidance: spec.name === "chimera" ? catalog : undefined,
+      async run(effect, context, input) {
+        const desk = new ChimeraDesk({ ...where, conversation: context.runId });
+        const summary = workspace.redact(`${spec.name} ${oneLine(JSON.stringify(input ?? {}), 100)}`);
+        if (spec.name !== "chimera") return { ...(await desk.call(spec.name, input)), summary };
+        const call = { effect, context, desk, summary, stored: new Runs(where) };
+        return { ...(await follow(call, callerFor(casting, denied, call), input)), summary, mayChange: true };
+      },
+    }));
 }
 
-async function runFor(
-  effect: Effect,
-  context: RunContext,
-  desk: ChimeraDesk,
-  { casting, denied }: { casting: Casting; denied: readonly string[] },
+interface Call {
+  effect: Effect;
+  context: RunContext;
+  desk: ChimeraDesk;
+  stored: Runs;
+  summary: string;
+}
+
+function callerFor(casting: Casting, denied: readonly string[], { effect, context }: Call): Caller & Errand {
+  const { budget, caps = [], depth = 0, durable, policy, unattended, runId } = context;
+  const { options } = casting.setup as { options: ChimeraOptions };
+  const inherited = [
+    "adapter",
+    "modelSource",
+    "model",
+    "config",
+    "configFile",
+    "budget",
+    "host",
+    "clock",
+    "onApproval",
+  ] as const;
+  return {
+    ...Object.fromEntries(inherited.map((key) => [key, options[key]])),
+    tools: casting.ownTools,
+    unattended,
+    signal: effect.signal,
+    patron: {
+      permissions: { ...casting.permissions, posture: policy.posture },
+      sponsor: { budget, key: effect.key, caps },
+      depth: depth + 1,
+      denied,
+      parentRunId: durable ? runId : undefined,
+    },
+  } as Caller & Errand;
+}
+
+const refusal = (text: string) => ({ text, isError: true });
+
+/** Starts or resumes a run. One in the foreground is taken to its end, with its questions put to the agent's person. */
+async function follow(
+  { effect, context, desk, stored, summary }: Call,
+  caller: Caller & Errand,
   input: unknown,
 ): Promise<Pick<DeskReply, "text" | "isError">> {
-  const { budget, caps = [], depth = 0, durable, policy, unattended } = context;
   const { background, resumeRunId } = (input ?? {}) as { background?: unknown; resumeRunId?: unknown };
-  if (depth >= maxDepth)
-    return { text: `Agents and workflows nest at most ${maxDepth} deep. Do this yourself.`, isError: true };
-  if (background && durable)
-    return {
-      text: "Your work is checked when you finish, so nothing may go on behind it. Leave out background.",
-      isError: true,
-    };
+  if ((context.depth ?? 0) >= maxDepth)
+    return refusal(`Agents and workflows nest at most ${maxDepth} deep. Do this yourself.`);
+  if (background && context.durable)
+    return refusal("Your work is checked when you finish, so nothing may go on behind it. Leave out background.");
 
-  const { setup, permissions, workspace, ownTools: tools } = casting;
-  const stored = new Runs({ cwd: workspace.root, env: setup.env });
-  const earlier = (effect.cutOff?.intent as { runId: string } | undefined)?.runId;
-  const runId = earlier ?? newRunId(Date.now());
-  await effect.begin({ runId });
-  const patron: Patron = {
-    permissions: { ...permissions, posture: policy.posture },
-    sponsor: { budget, key: effect.key, caps },
-    depth: depth + 1,
-    denied,
-  };
-  const {
-    adapter,
-    modelSource,
-    model,
-    config,
-    configFile,
-    budget: limits,
-    host,
-    clock,
-    onApproval,
-  } = setup.options as ChimeraOptions;
-  const caller = {
-    ...{
-      adapter,
-      modelSource,
-      model,
-      config,
-      configFile,
-      budget: limits,
-      host,
-      clock,
-      tools,
-      unattended,
-      patron,
-      runId,
-    },
-    signal: effect.signal,
-    onApproval: background ? onApproval : undefined,
-  };
+  const earlier = (effect.cutOff?.intent as ToolIntent | undefined)?.runId;
+  const runId = earlier ?? (resumeRunId ? String(resumeRunId).trim() : newRunId(Date.now()));
+  await effect.begin({ summary, repeatable: false, runId } satisfies ToolIntent);
+  if (background) return desk.call("chimera", input, { ...caller, runId });
 
-  // A run that a crash cut off is resumed, and never started twice. One that had failed by then stays so.
-  const before = earlier && !resumeRunId ? await stored.get(earlier).catch(() => undefined) : undefined;
-  if (before?.status === "failed") return { ...(await desk.call("chimera_status", { runId })), isError: true };
-  for (let request = before ? { resumeRunId: runId } : input; ; ) {
-    const reply = await desk.call("chimera", request, caller);
-    effect.signal.throwIfAborted();
-    const [run] = reply.runs;
-    const wait = run?.waits.find(({ type }) => type === "approval");
-    if (!run || !wait || background || unattended) return reply;
-    const { id, summary, detail, reason } = wait;
-    await stored.answer(run.runId, await effect.ask({ summary, detail, reason }, `${effect.key}/${id}`), id);
-    request = { resumeRunId: run.runId };
+  // A run that a crash cut off is resumed, and never started twice. One that has failed stays so.
+  const before = earlier && (await stored.get(earlier).catch(() => undefined));
+  if (before && before.status === "failed") return refusal((await desk.call("chimera_status", { runId })).text);
+  let pausing: Promise<unknown> | undefined;
+  // A stop aborts both signals, one after the other, and needs no pause.
+  const pause = () => {
+    pausing = Promise.resolve().then(async () => effect.signal.aborted || stored.pause(runId).catch(() => {}));
+  };
+  effect.pausing.addEventListener("abort", pause);
+  try {
+    for (let request = before ? { resumeRunId: runId } : input; ; request = { resumeRunId: runId }) {
+      const reply = await desk.call("chimera", request, { ...caller, runId, onApproval: undefined });
+      const [run] = reply.runs;
+      await pausing;
+      effect.signal.throwIfAborted();
+      if (run?.status === "paused" && effect.pausing.aborted) await effect.sleep(0);
+      const wait = run?.waits.find(({ type }) => type === "approval");
+      if (!wait || context.unattended) return reply;
+      const { id, summary, detail, reason } = wait;
+      await stored.answer(runId, await effect.ask({ summary, detail, reason }, `${effect.key}/${id}`), id);
+    }
+  } finally {
+    effect.pausing.removeEventListener("abort", pause);
   }
 }

@@ -7,13 +7,12 @@ import type { AgentDefinition } from "../../catalog/agent-definition.ts";
 import { defaultAllowances } from "../../harness/harness.ts";
 import { reportBlocked } from "../../harness/roles.ts";
 import type { Route } from "../../models/types.ts";
-import type { Artifacts } from "../../workflow/artifacts.ts";
 import type { AgentTask, Compiled, Definition, Task } from "../../workflow/definition.ts";
 import { checkerOf } from "../../workflow/inputs.ts";
 import type { Host } from "../../workflow/work.ts";
 import { setUpBound } from "../binding.ts";
 import type { Casting } from "../casting.ts";
-import { checksOf, fromCatalog, modelOf } from "../goal-cast.ts";
+import { castGoal, checksOf, fromCatalog, modelOf } from "../goal-cast.ts";
 import { chooseModel, routeFor } from "../model-choice.ts";
 import type { Remembered } from "../pinned.ts";
 import { defined } from "../setup.ts";
@@ -95,15 +94,14 @@ export async function modelsOf(cast: Cast, limits: Partial<Limits>): Promise<Pic
   return agents;
 }
 
-export function hostOf(cast: Cast, run: { runId: string; trusted: boolean; artifacts: Artifacts }): Host {
+export function hostOf(cast: Cast, run: Pick<Host, "trusted" | "artifacts" | "snapshots" | "eraOf">): Host {
   const { casting, definitions, agents, remembered, denied } = cast;
-  const { runId, trusted, artifacts } = run;
+  const { trusted, snapshots } = run;
   const checkers = new Map<AgentTask, ReturnType<typeof checkerOf>>();
   casting.pinDelegates(agents);
   return {
+    ...run,
     definitions,
-    artifacts,
-    trusted,
     async castAgent(task, prompt) {
       if (task.output && !checkers.has(task)) checkers.set(task, checkerOf(task.output));
       const binding = bindingOf(cast, task);
@@ -119,10 +117,6 @@ export function hostOf(cast: Cast, run: { runId: string; trusted: boolean; artif
       const { guidance } = await fromCatalog(casting, text);
       return { text, checks: given, reviewPlan: false, limits: defaultAllowances, agents, guidance };
     },
-    async castGoal(goal) {
-      const { prepareGoal } = await import("../preparation.ts");
-      // A finished goal is replayed like any other step, so its era never changes.
-      return { ...(await prepareGoal(runId, casting, goal, remembered, denied)), era: "workflow" };
-    },
+    castGoal: async (goal) => ({ goal, snapshots, ...(await castGoal(casting, goal, remembered.model, denied)) }),
   };
 }

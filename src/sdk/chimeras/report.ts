@@ -31,9 +31,8 @@ function headline(run: ChimeraRun): string {
   const { runId, title, status, reason, background, runningMs, usage } = run;
   const at = !hasEnded(status) && currentStep(run);
   const state = `${status}${reason ? ` (${reason})` : ""}${at ? ` at ${at}` : ""}`;
-  return [runId, title, state, background && "background", duration(runningMs), cost(usage)]
-    .filter(Boolean)
-    .join(" · ");
+  const figures = [background && "in the background", duration(runningMs), cost(usage)].filter(Boolean);
+  return `${[runId, title, state].join(" · ")}\n  ${figures.join(" · ")}`;
 }
 
 /** What can be done about a run that has not completed. */
@@ -47,6 +46,7 @@ function advice({ runId, status, waits, resumable, reason }: ChimeraRun): string
   if (status === "queued" || status === "running")
     return "It goes on by itself. Use chimera_status to see how it stands.";
   if (reason === "budget") return "Tell the person: you cannot raise a budget.";
+  if (status === "paused" && !reason) return `A person paused it. Only if they ask you to, ${resume}.`;
   if (!resumable) return undefined;
   return status === "failed" ? `To try the failed step again, ${resume}.` : `To go on with it, ${resume}.`;
 }

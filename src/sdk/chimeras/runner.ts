@@ -10,6 +10,7 @@ import { interpret } from "../../workflow/interpreter.ts";
 import { compiledOf, findWorkflow } from "../../workflow/library.ts";
 import { askerOf } from "../approvals.ts";
 import { Casting } from "../casting.ts";
+import { driftSince, snapshotsOf } from "../drift.ts";
 import { attemptRun, standsAsItIs } from "../durable-attempt.ts";
 import { shielded } from "../events.ts";
 import type { Anchored } from "../goal-options.ts";
@@ -20,6 +21,7 @@ import { postSign, storeIn } from "../run-folders.ts";
 import { applicationHost } from "../run-origin.ts";
 import type { RunSummary } from "../run-summary.ts";
 import type { RunView } from "../run-view.ts";
+import { Runs } from "../runs.ts";
 import { defined, setUp } from "../setup.ts";
 import { type Cast, hostOf, modelsOf } from "./host.ts";
 import { surroundingsOf } from "./library.ts";
@@ -36,6 +38,7 @@ export interface PinnedChimera extends Pinned {
   configured: Permissions;
   /** Present if a model started the run: the tools that it was denied. */
   denied?: readonly string[] | undefined;
+  parentRunId?: string | undefined;
 }
 
 /** The model that starts or resumes a run, and the bounds that it passes on. */
@@ -43,6 +46,8 @@ export interface Patron {
   permissions?: Permissions | undefined;
   sponsor?: Sponsor | undefined;
   depth?: number | undefined;
+  /** The goal or workflow that the model works for. While that is unfinished, the run goes on only as part of it. */
+  parentRunId?: string | undefined;
   denied?: readonly string[] | undefined;
 }
 
@@ -78,7 +83,16 @@ export async function startChimera(
 
   const remembered = choicesIn({ ...settings, posture: undefined });
   const [agents, denied] = [[...surroundings.agents], patron && (patron.denied ?? [])];
-  const input: PinnedChimera = { ...remembered, definitions, inputs, agents, permissions, configured, denied };
+  const input: PinnedChimera = {
+    ...remembered,
+    definitions,
+    inputs,
+    agents,
+    permissions,
+    configured,
+    denied,
+    parentRunId: patron?.parentRunId,
+  };
   const cast = { casting, definitions, agents, denied: denied ?? [], remembered };
   const ready = await getReady(cast, {});
   const { host = applicationHost(), clock } = options;
@@ -96,7 +110,7 @@ export async function resumeChimera(
   return journal.closingAfter(async () => {
     const { past, history } = journal;
     const { patron, note } = request;
-    const { definitions, agents, denied = [] } = (history.start.input ?? {}) as PinnedChimera;
+    const { definitions, agents, denied = [], parentRunId } = (history.start.input ?? {}) as PinnedChimera;
     if (!definitions || (patron && !definitions[0].visible))
       throw new UsageError(
         "other_run",
@@ -104,11 +118,16 @@ export async function resumeChimera(
       );
     const over = standsAsItIs(journal);
     if (over) return over;
+    if (parentRunId !== patron?.parentRunId && (await new Runs(options).isUnfinished(parentRunId)))
+      throw new UsageError(
+        "other_run",
+        `Run ${runId} is part of run ${parentRunId}, and spends its budget. Resume that one.`,
+      );
 
     // Only a budget that is given for this resume raises the workflow's own limits.
     const again = await setUpAgain(past, { ...options, budget: request.budget }, patron?.permissions);
     const casting = new Casting(again.setup, again.permissions, options.tools);
-    await noteDrift(casting, definitions);
+    await noteChangedFiles(casting, definitions);
     const cast = {
       casting,
       definitions,
@@ -117,14 +136,15 @@ export async function resumeChimera(
       remembered: again.current,
     };
     const ready = await getReady(cast, Object.assign({}, ...past.map(budgetIn), again.choices.budget));
-    const resumption = { ...again.choices, note: note && casting.workspace.redact(note) };
+    const drift = await driftSince(recall(past).tree, snapshotsOf(casting.workspace.root, runId, again.current.logs));
+    const resumption = { ...again.choices, drift, note: note && casting.workspace.redact(note) };
     return attempt(options, journal, ready, resumption, request);
   });
 }
 
 const budgetIn = (record: JournalRecord) => (record.type === "resume" ? (record.data as Resumption).budget : undefined);
 
-async function noteDrift(casting: Casting, pinned: Compiled): Promise<void> {
+async function noteChangedFiles(casting: Casting, pinned: Compiled): Promise<void> {
   const sources = (definitions: Compiled | undefined) => JSON.stringify(definitions?.map(({ source }) => source));
   const now = await findWorkflow(pinned[0].file, await surroundingsOf(casting), {}).catch((error) =>
     error instanceof UsageError ? undefined : Promise.reject(error),
@@ -155,17 +175,22 @@ function attempt(
 ): Promise<RunSummary<unknown>> {
   const { runId } = journal;
   const { casting, definitions } = cast;
-  const { inputs, denied } = recall<PinnedChimera>(journal.past).pinned;
+  const { pinned, endedIn } = recall<PinnedChimera>(journal.past);
+  const { inputs, denied } = pinned;
   if (!store) postSign(runId, cwd, env);
   const artifacts = new Artifacts(store ? undefined : storeIn(cwd, env).folderOf(runId), casting.workspace.redact);
   artifacts.writeStart(definitions, inputs);
-  const host = hostOf(cast, { runId, artifacts, trusted: !patron && !denied });
+  const snapshots = snapshotsOf(casting.workspace.root, runId, cast.remembered.logs);
+  const run = { artifacts, snapshots, trusted: !patron && !denied };
   const hooks = { ask: askerOf(onApproval, runId), signal, emit: shielded(onEvent), onView };
   return casting.toolbox.using(() =>
     attemptRun(
       journal,
-      { casting, limits, agents, resumption, background, sponsor: patron?.sponsor, ...hooks },
-      (scope, context) => interpret(scope, host, { ...context, depth: patron?.depth }, inputs),
+      { casting, limits, agents, resumption, background, snapshots, sponsor: patron?.sponsor, ...hooks },
+      (scope, context, era) => {
+        const host = hostOf(cast, { ...run, eraOf: (path) => endedIn.get(path) ?? era });
+        return interpret(scope, host, { ...context, depth: patron?.depth }, inputs);
+      },
     ),
   );
 }

@@ -1,6 +1,6 @@
 import type { VisitRow } from "../../workflow/trail.ts";
-import type { HarnessOptions } from "../goal-options.ts";
 import type { RunSummary } from "../run-summary.ts";
+import type { ChimeraOptions } from "./options.ts";
 
 export type { VisitRow };
 
@@ -15,7 +15,7 @@ export interface ChimeraRun extends RunSummary<unknown> {
 }
 
 /** Who calls a tool: the settings for the runs that it starts. */
-export interface Caller extends Omit<HarnessOptions, "cwd" | "env" | "checks" | "onEvent" | "store"> {
+export interface Caller extends Omit<ChimeraOptions, "cwd" | "env" | "onEvent" | "store"> {
   /** Aborting interrupts a foreground run, which can then be resumed. */
   signal?: AbortSignal | undefined;
   /** Follows a foreground run. */

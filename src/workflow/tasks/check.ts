@@ -26,13 +26,18 @@ export function checkWork(task: CheckTask, { facts, context, host }: Setting): W
   const command = `${network ? "# With network access\n" : ""}${variables.join("")}${line}`;
   const shown = paragraphs(command, stdin && `# Standard input:\n${clip(stdin, longestShownInput)}`);
 
-  async function execute(effect: Effect, retries: number): Promise<Ran> {
+  /** A try was given up on. It may be repeated unasked only by the process that stopped it, as `retries` says to. */
+  let unsettled = false;
+  let begunHere = false;
+
+  async function execute(effect: Effect, retries: number, doubted: boolean): Promise<Ran> {
     const allowed = await permitCheck(effect, context, { line, network, shown, trusted: host.trusted }, retries);
     if ("refusal" in allowed)
       return { error: `${name} may not run. ${allowed.refusal}`, reason: "rejected", fatal: true };
-    const refusal = await beginOnce(effect, name, task.repeatable);
+    const refusal = await beginOnce(effect, name, { repeatable: task.repeatable, doubted });
     if (refusal)
       return { error: rejectionOf(`running ${name} again`, refusal.reason), reason: "rejected", noRetry: true };
+    begunHere = true;
     try {
       const { placement } = allowed;
       const { signal } = effect;
@@ -56,7 +61,11 @@ export function checkWork(task: CheckTask, { facts, context, host }: Setting): W
   return {
     files: { "command.sh": `${command}\n`, "stdin.txt": stdin },
     async run(scope) {
-      const ran = await scope.effect("run", "command", (effect) => execute(effect, scope.retries));
+      const doubted = unsettled && !begunHere;
+      unsettled = true;
+      const ran = await scope.effect("run", "command", (effect) => execute(effect, scope.retries, doubted));
+      // A "no" leaves the doubt as it was.
+      unsettled = "error" in ran && ran.noRetry === true;
       if ("error" in ran) return { ...ran, result: failedResult(task, ran.error) };
       const { exitCode, timedOut, stdout, stderr, denial, output: log = stdout + stderr } = ran;
       const ok = exitCode === 0 && !timedOut;

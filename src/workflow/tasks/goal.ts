@@ -11,7 +11,7 @@ import { requiredText } from "./required-text.ts";
 export function goalWork(task: GoalTask, setting: Setting): Work {
   const { host, context } = setting;
   const text = requiredText("goal", task.goal, setting);
-  let pursue: ((scope: Scope) => Promise<Ending>) | undefined;
+  let pursue: ((scope: Scope, era: string) => Promise<Ending>) | undefined;
 
   async function begin(scope: Scope) {
     const goal = await scope.effect("goal", "goal", () => host.pinGoal(text, task.checks));
@@ -26,7 +26,12 @@ export function goalWork(task: GoalTask, setting: Setting): Work {
     timeoutMs: task.timeoutMs,
     async run(scope) {
       pursue ??= await begin(scope);
-      const { status, reason, message = "", result: ended } = await pursue(host.artifacts.logging(scope));
+      const {
+        status,
+        reason,
+        message = "",
+        result: ended,
+      } = await pursue(host.artifacts.logging(scope), host.eraOf(scope.path));
       if (status === "failed")
         return { result: failedResult(task, message), reason, noRetry: reason === "rejected" || reason === "blocked" };
       const { output, ...report } = ended as GoalReport;

@@ -4,7 +4,7 @@ import type { Scope } from "../../journal/scope.ts";
 import type { Branch, ParallelTask } from "../definition.ts";
 import type { ParallelResult } from "../results.ts";
 import { type Visit, visitOf } from "../visit.ts";
-import { failedResult, type Outcome, type Setting, type Work } from "../work.ts";
+import { failedResult, type How, type Outcome, type Setting, type Work } from "../work.ts";
 
 const mostItems = 100_000;
 
@@ -37,6 +37,7 @@ function lanesOf(task: ParallelTask, setting: Setting): Lane[] {
 /** A later try keeps the branches that succeeded. */
 export function parallelWork(task: ParallelTask, setting: Setting): Work {
   const lanes = lanesOf(task, setting);
+  const anySucceeded = () => lanes.some(({ outcome }) => outcome?.result.ok);
   const resultWith = (ok: boolean, error: string): ParallelResult => {
     const results = lanes.map(({ branch, outcome }) => outcome?.result ?? failedResult(branch, "It was stopped."));
     const branches = () => Object.fromEntries(results.map((result, at) => [lanes[at]?.name, result]));
@@ -46,15 +47,15 @@ export function parallelWork(task: ParallelTask, setting: Setting): Work {
   return {
     files: {},
     timeoutMs: task.timeoutMs,
-    stopped: (error) => resultWith(false, error),
-    async run(scope, { resumed }) {
-      const due = lanes.filter(({ outcome }) => !outcome?.result.ok && (resumed || !outcome?.noRetry));
+    stopped: (error) => (task.require === "any" && anySucceeded() ? resultWith(true, "") : resultWith(false, error)),
+    async run(scope, how) {
+      const due = lanes.filter(({ outcome }) => !outcome?.result.ok && (how.resumed || !outcome?.noRetry));
       for (const lane of due) lane.outcome = undefined;
-      await runLanes(scope, task, due);
+      await runLanes(scope, task, due, how);
 
       const failures = lanes.flatMap(({ name, outcome }) => (outcome?.result.ok === false ? { name, ...outcome } : []));
       const first = failures.find(({ fatal }) => fatal) ?? failures[0];
-      const ok = task.require === "all" ? !first : !first?.fatal && lanes.some(({ outcome }) => outcome?.result.ok);
+      const ok = task.require === "all" ? !first : !first?.fatal && anySucceeded();
       if (ok) return { result: resultWith(true, "") };
       if (!first)
         return { result: resultWith(false, "There was no item, so no branch succeeded."), noRetry: true, final: true };
@@ -77,7 +78,7 @@ export function parallelWork(task: ParallelTask, setting: Setting): Work {
 }
 
 /** Resolves once no lane is running. */
-async function runLanes(scope: Scope, task: ParallelTask, lanes: Lane[]): Promise<void> {
+async function runLanes(scope: Scope, task: ParallelTask, lanes: Lane[], how: How): Promise<void> {
   const queue = lanes.values();
   let closed = false;
   let running = 0;
@@ -91,7 +92,7 @@ async function runLanes(scope: Scope, task: ParallelTask, lanes: Lane[]): Promis
       if (closed) return;
       running++;
       lane.visit ??= lane.begin();
-      const { files, ...outcome } = await lane.visit(scope);
+      const { files, ...outcome } = await lane.visit(scope, how);
       running--;
       lane.outcome = outcome;
       if (outcome.result.ok) lane.visit = undefined;
