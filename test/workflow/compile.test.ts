@@ -174,6 +174,52 @@ test.each([
   expect(said(sample.replace("has(steps.test) ? steps.test.stdout : ''", expression))).toEqual([]);
 });
 
+describe("what an expression can never find", () => {
+  const flow = ({ passed = "true", failed = "true", retry = "z" }) => `inputs:
+  level: { type: integer, enum: [-1, 2] }
+  tags: { type: array, items: { anyOf: [{ const: x }, { const: y }] } }
+  free: { anyOf: [{ const: x }, { type: string }] }
+steps:
+  a:
+    type: agent
+    prompt: "\${{ has(steps.a) ? steps.a.error : '' }}"
+    output: { type: object, properties: { k: { enum: [pass, fail] } } }
+    on: { success: good, failure: bad }
+  good: { type: decision, decide: [{ when: "${passed}", next: ${retry} }, { next: z }] }
+  bad: { type: decision, decide: [{ when: "${failed}", next: a }, { next: z }] }
+  z: { type: done, output: "\${{ [steps.a.output.k, steps.good.next == 'z'] }}" }`;
+
+  test.each([
+    [{ failed: "steps.‸a.output.k == 'pass'" }, "only its failure leads"],
+    [{ failed: "steps.‸a.output.k == 'pass'", retry: "a" }, "only its failure leads"],
+    [{ failed: "inputs.level == 2 && steps.‸a['output'].k == 'pass'" }, "only its failure leads"],
+    [{ failed: "has(steps.‸a.output.k)" }, "steps.a.error"],
+    [{ passed: "steps.a.output.k == ‸'passed'" }, 'Did you mean "pass"?'],
+    [{ passed: "‸'nothing' != steps.a.output.k" }, "are: pass, fail"],
+    [{ passed: "steps.a.output.k in ['pass', ‸'FAIL']" }, 'Did you mean "fail"?'],
+    [{ passed: "‸'w' in inputs.tags" }, "are: x, y"],
+    [{ passed: "inputs.tags.exists(tag, tag == ‸'w')" }, "are: x, y"],
+    [{ passed: "inputs.level == ‸-2" }, "are: -1, 2"],
+    [{ passed: "steps.bad.next == ‸'good'" }, "are: a, z"],
+    [{ passed: "steps.a.text.matches(‸'(?=a)')" }, "RE2"],
+    [{ passed: "matches(steps.a.text, ‸'(')" }, "missing closing )"],
+    [{ passed: "‸int(duration('1h')) > 0" }, "no matching overload"],
+  ])("%j", (parts, words) => expectMistake(flow(parts), words));
+
+  test.each([
+    { failed: "steps.a.output.k == 'pass'", retry: "bad" },
+    { failed: "steps.a.ok && steps.a.output.k == 'pass'" },
+    { failed: "has(steps.a.output) && steps.a.output.k == 'pass'" },
+    { failed: "steps.a.?output.k.orValue('none') == 'none'" },
+    { failed: "steps.?a.output.k.orValue('none') == 'none'" },
+    { passed: "steps.a.output.k != null && steps.a.output.k + 'ed' == 'passed'" },
+    { passed: "(inputs.level == 2.0 ? steps.a.output.k : 'other') == 'other'" },
+    { passed: "inputs.level == -1 && -inputs.level == 1" },
+    { passed: "inputs.free == 'w' && 'w' in inputs.tags + ['w']" },
+    { passed: "steps.a.text.matches('(?i)lgtm')" },
+  ])("%j could be right", (parts) => expect(said(flow(parts))).toEqual([]));
+});
+
 describe("limits", () => {
   const bomb = Array.from({ length: 30 }, (_, n) => `x-${n + 1}: &a${n + 1} [*a${n}, *a${n}, *a${n}]`).join("\n");
   const tower = Array.from({ length: 99 }, (_, n) => `x-${n + 1}: &a${n + 1} [*a${n}]`).join("\n");
@@ -266,4 +312,14 @@ test("Mermaid keeps ids and text inert", () => {
     'step_end -->|"success"| step_start',
     'step_end -.->|"failure"| step_end',
   ]);
+});
+
+test("Mermaid gets no label that it would refuse or obey", () => {
+  const decide = [
+    { when: "direction TB", next: "a" },
+    { when: " ", next: "a" },
+  ];
+  const chart = mermaidOf({ start: "a", steps: [{ id: "a", type: "decision", decide }] });
+  expect(chart).toContain('|"direction#32;TB"|');
+  expect(chart).toContain('|"#32;"|');
 });

@@ -45,6 +45,13 @@ test.each([
   ["steps.?constructor.?error.orValue('none') + steps.?loop.?error.orValue('none')", "none"],
   ["toJson({'a': {'b': inputs.count}})", '{"a":{"b":4}}'],
   ["fromJson('{\"a\": [1]}').a[0] + 1", 2],
+  ["['LGTM'.matches('(?i)lgtm'), matches('a\\nb', '(?m)^b$'), 'a\\nb'.matches('^b')]", [true, true, false]],
+  ["['é', '1', '😀'].filter(c, c.matches(r'^\\pL\\z') || c.matches('^[[:digit:]]$'))", ["é", "1"]],
+  ["[int('12\\n'), int('  -3'), int('+007'), int(2.9), uint(' 4\\r\\n') == 4u]", [12, -3, 7, 2, true]],
+  ["[double('1.5\\n'), double('.5'), double('-2E3'), double('0e9'), bool('true\\n')]", [1.5, 0.5, -2000, 0, true]],
+  ["['1', ' 2'].map(n, int(n) + 1)", [2, 3]],
+  ["[fromJson('1.0') / fromJson('2.0'), fromJson('1') / fromJson('2'), fromJson('1e0') / 4]", [0.5, 0, 0.25]],
+  ["string(fromJson('[9007199254740993]')[0])", "9007199254740993"],
   ["cel.bind(n, inputs.count, n == 4.0)", true],
   ["'}}' + \"${{\" + '''it's'''", "}}${{it's"],
 ])("%s compiles, and gives %j", (expression, value) => {
@@ -107,6 +114,36 @@ test.each([
 ])("a failure names its expression: %#", (use, words) => {
   expect(() => use(factsWith())).toThrow(words);
   expect(() => use(factsWith())).toThrow(ExpressionError);
+});
+
+test.each([
+  ...["", " \n", "0x10", "0X10", "0b1", "0o7", "1_000", "1 2", "-", "NaN", "Infinity"].flatMap((text) =>
+    ["int", "uint", "double"].map((name) => [name, text, "in decimal digits"]),
+  ),
+  ["int", "1.5", "not a whole number"],
+  ["int", "9223372036854775808", "64-bit"],
+  ["double", "1e999", "does not fit"],
+  ["fromJson", '{"id": 12345678901234567890}', "64-bit"],
+  ["fromJson", "[1e-999]", "does not fit"],
+  ["fromJson", "[01]", "JSON"],
+  ["fromJson", "9007199254740993", "JSON cannot hold"],
+  ["'a'.matches", "(?=a)", "error parsing regexp"],
+  ["'a'.matches", 1, "string.matches(int)"],
+])("%s(%j) is an error", (name, data, words) => {
+  expect(() => factsWith(data).value(`\${{ ${name}(inputs.data) }}`)).toThrow(words);
+});
+
+test("fromJson reads whatever toJson writes", () =>
+  fc.assert(
+    fc.property(fc.json({ stringUnit: fc.constantFrom(...'"\\1.e-a') }), (json) => {
+      fc.pre(!/\d{16}/.test(json.replace(/\.\d+/g, "")));
+      return factsWith(json).text("${{ toJson(fromJson(inputs.data)) }}") === json;
+    }),
+    { seed: 1, examples: [['{"__proto__":{"a":1},"constructor":"\\\\","b":2.5}']] },
+  ));
+
+test("a pattern that would backtrack without end gives its answer", () => {
+  expect(factsWith(`${"a".repeat(10_000)}!`).holds("inputs.data.matches('^(a+)+$')")).toBe(false);
 });
 
 test("a rendered value has a limit", () => {

@@ -4,9 +4,9 @@ import { isRecord } from "../../models/wire/json.ts";
 import type { Compiled, Definition, Expression, ParallelTask, Step, Template, Value } from "../definition.ts";
 import type { Result } from "../results.ts";
 import { faultOf, programOf } from "./cel.ts";
-import { Scope } from "./scope.ts";
 import { dyn, fieldOf, inWords, shapeOfJson } from "./shape.ts";
 import { partsOf, soleHole } from "./template.ts";
+import { Typing } from "./typing.ts";
 import { meter, toCel, toPlain } from "./values.ts";
 
 /** An expression could not be evaluated on what the run holds. */
@@ -32,23 +32,23 @@ const unlike = (value: unknown, wanted: string) =>
 export class Facts {
   readonly #definition: Definition;
   readonly #all: Compiled;
-  readonly #scope: Scope;
+  readonly #typing: Typing;
   #context: { steps: Map<string, unknown>; inputs: unknown; run: unknown; item?: unknown; index?: bigint };
 
   constructor(definition: Definition, all: Compiled, inputs: Record<string, unknown>, run: { id: string }) {
     this.#definition = definition;
     this.#all = all;
-    this.#scope = Scope.of(definition, (name) => all.find((other) => other.name === name));
+    this.#typing = Typing.of(definition, (name) => all.find((other) => other.name === name));
     this.#context = {
       steps: new Map(),
-      inputs: toCel(inputs, this.#scope.variables.get("inputs")),
+      inputs: toCel(inputs, this.#typing.variables.get("inputs")),
       run: { id: run.id, workflow: definition.name },
     };
   }
 
   /** Records a step's latest visit. */
   set(step: Step, result: Result, visits: number): void {
-    const shape = fieldOf(this.#scope.variables.get("steps") ?? dyn, step.id);
+    const shape = fieldOf(this.#typing.variables.get("steps") ?? dyn, step.id);
     this.#context.steps.set(step.id, toCel({ visits, ...result }, shape));
   }
 
@@ -57,7 +57,7 @@ export class Facts {
     const facts = new Facts(this.#definition, this.#all, {}, { id: "" });
     facts.#context = {
       ...this.#context,
-      item: toCel(item, this.#scope.within(task).get("item")),
+      item: toCel(item, this.#typing.within(task).get("item")),
       index: BigInt(index),
     };
     return facts;

@@ -1,16 +1,28 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { didYouMean } from "../../base/spelling.ts";
-import { faultOf, functionNames, programOf, syntaxOf, typeOf } from "./cel.ts";
-import { bool, double, dyn, int, inWords, itemOf, listOf, mapOf, oneOf, overlap, type Shape, string } from "./shape.ts";
+import { faultOf, functionNames, programOf, syntaxOf } from "./cel.ts";
+import { comparisonFaults, type Fault, patternFaults } from "./literals.ts";
+import { resultOf, sampleOf, scalars } from "./samples.ts";
+import { among, bool, dyn, int, inWords, itemOf, listOf, mapOf, oneOf, overlap, type Shape } from "./shape.ts";
 
 export type Variables = ReadonlyMap<string, Shape>;
 
 export interface Inference {
   shape: Shape;
-  /** A suggestion can be costly, so it is made only for a fault that is shown. */
-  faults: { offset: number; message: string; suggest: () => string }[];
-  /** The steps that it names. `certain` means that evaluating it is sure to fail if that step has not run. */
-  references: { step: string; offset: number; certain: boolean }[];
+  faults: Fault[];
+  references: Reference[];
+}
+
+/** A place where an expression names a step. */
+export interface Reference {
+  step: string;
+  offset: number;
+  /** Where `steps.<id>` ends. */
+  end: number;
+  /** Whether evaluating the expression is sure to fail if what is read here is absent. */
+  certain: boolean;
+  /** Whether it goes on to read `output`, other than to ask if that is there. */
+  needsOutput?: boolean;
 }
 
 interface Walk extends Omit<Inference, "shape"> {
@@ -18,13 +30,13 @@ interface Walk extends Omit<Inference, "shape"> {
   /** What `steps` is wherever no macro has rebound that name. */
   steps: Shape | undefined;
   certain: boolean;
+  /** The argument of the `has()` that this is in. */
+  tested?: ASTNode;
 }
 
 type Node<Op> = Extract<ASTNode, { op: Op }>;
 
-const scalars: Record<string, Shape> = { string, bool, int, double, bigint: int, number: double, boolean: bool };
 const constants = /^(int|uint|double|bool|string|bytes|list|map|null_type|type|cel|optional|google)$/;
-const samples = { dyn: "dyn(0)", null: "null", string: "''", int: "0", double: "0.0", bool: "true" };
 
 function fault(walk: Walk, offset: number, message: string, suggest: () => string): Shape {
   walk.faults.push({ offset, message, suggest });
@@ -34,18 +46,6 @@ function fault(walk: Walk, offset: number, message: string, suggest: () => strin
 const unsure = (walk: Walk): Walk => ({ ...walk, certain: false });
 const optional = (of: Shape): Shape => (of.kind === "optional" ? of : { kind: "optional", of });
 const present = (shape: Shape) => (shape.kind === "optional" ? shape.of : shape);
-
-/** CEL for some value of that shape. The library is asked about operators and functions with these in place of data. */
-function sampleOf(shape: Shape): string {
-  if (shape.kind === "map") return "{'': dyn(0)}";
-  if (!("of" in shape)) return samples[shape.kind];
-  return shape.kind === "list" ? `[${sampleOf(shape.of)}]` : "optional.of(dyn(0))";
-}
-
-function resultOf(sample: string): Shape | undefined {
-  const type = typeOf(sample);
-  return type === "list<string>" ? listOf(string) : type === undefined ? undefined : (scalars[type] ?? dyn);
-}
 
 function misfit(walk: Walk, node: ASTNode, what: string, operands: Shape[]): Shape {
   const advice = operands.some(({ kind }) => kind === "optional")
@@ -76,7 +76,10 @@ function field(node: Node<"." | ".?" | "[]" | "[?]">, owner: Shape, key: string,
   }
   const shape = owner.fields.get(key) ?? owner.rest;
   if (shape && owner === walk.steps)
-    walk.references.push({ step: key, offset, certain: walk.certain && !node.op.includes("?") });
+    walk.references.push({ step: key, offset, end: node.end, certain: walk.certain && !node.op.includes("?") });
+  const parent = walk.references.at(-1);
+  if (shape && key === "output" && parent?.end === node.args[0].end)
+    parent.needsOutput = node !== walk.tested && !node.op.includes("?") && !node.args[0].op.includes("?");
   if (shape) return shape;
   return fault(walk, offset, `${name} has no field "${key}".`, () =>
     key === "output" && owner.fields.has("text") && !owner.fields.has("changes")
@@ -102,12 +105,14 @@ function binary(node: ASTNode, left: Shape, right: Shape, walk: Walk): Shape {
   else if (op === "in") shape = /dyn|list|map/.test(right.kind) && overlap(left, itemOf(right)) ? bool : undefined;
   else if (op === "+" && left.kind === "list" && right.kind === "list") shape = oneOf([left, right]);
   else shape = resultOf(`${sampleOf(left)} ${op} ${sampleOf(right)}`);
+  if (shape) walk.faults.push(...comparisonFaults(node, left, right));
   return shape ?? misfit(walk, node, `"${op}"`, [left, right]);
 }
 
 function apply(node: ASTNode, name: string, receiver: Shape | undefined, args: ASTNode[], walk: Walk): Shape {
   const shapes = args.map((arg) => visit(arg, walk));
   const shape = resultOf(`${receiver ? `(${sampleOf(receiver)}).` : ""}${name}(${shapes.map(sampleOf).join(", ")})`);
+  if (shape && name === "matches") walk.faults.push(...args.slice(-1).flatMap(patternFaults));
   if (shape) return shape;
   if (functionNames().has(name)) return misfit(walk, node, `${name}()`, receiver ? [receiver, ...shapes] : shapes);
   return fault(walk, node.start, `There is no function ${name}().`, () =>
@@ -182,7 +187,8 @@ function visit(node: ASTNode, walk: Walk): Shape {
       const [name, args] = node.args;
       if (name !== "has") return apply(node, name, undefined, args, walk);
       // `has(steps.a)` is a guard, but `has(steps.a.b)` fails as `steps.a` does.
-      for (const arg of args) visit(arg, arg.op === "." && arg.args[0].op === "id" ? unsure(walk) : walk);
+      for (const arg of args)
+        visit(arg, arg.op === "." && arg.args[0].op === "id" ? unsure(walk) : { ...walk, tested: arg });
       return bool;
     }
     case "rcall":
@@ -203,7 +209,7 @@ function visit(node: ASTNode, walk: Walk): Shape {
       return condition(node.args, walk);
     case "-_": {
       const shape = visit(node.args, walk);
-      return overlap(shape, int) ? shape : misfit(walk, node, '"-"', [shape]);
+      return overlap(shape, int) ? among(shape, undefined) : misfit(walk, node, '"-"', [shape]);
     }
     default:
       return binary(node, visit(node.args[0], walk), visit(node.args[1], walk), walk);

@@ -3,8 +3,13 @@ import type { JsonSchema } from "../../models/types.ts";
 import { isRecord } from "../../models/wire/json.ts";
 
 /** What is known of a value before the run. A value of any shape may turn out to be null. */
-export type Shape =
-  { kind: "dyn" | "null" | "string" | "int" | "double" | "bool" } | { kind: "list" | "optional"; of: Shape } | MapShape;
+export type Shape = PlainShape | { kind: "list" | "optional"; of: Shape } | MapShape;
+
+interface PlainShape {
+  kind: "dyn" | "null" | "string" | "int" | "double" | "bool";
+  /** Every value that it can have, where those are listed. */
+  choices?: readonly unknown[] | undefined;
+}
 
 interface MapShape {
   kind: "map";
@@ -25,6 +30,11 @@ export const mapOf = (fields: Iterable<readonly [string, Shape]>, rest?: Shape):
   rest,
 });
 
+export const choicesOf = (shape: Shape): PlainShape["choices"] => ("choices" in shape ? shape.choices : undefined);
+/** The same shape with other choices, or with none. Lists and maps never have any. */
+export const among = (shape: Shape, choices: PlainShape["choices"]): Shape =>
+  "of" in shape || shape.kind === "map" ? shape : { kind: shape.kind, choices };
+
 export const itemOf = (shape: Shape): Shape => (shape.kind === "list" ? shape.of : dyn);
 export const fieldOf = (shape: Shape, key: string): Shape =>
   (shape.kind === "map" && (shape.fields.get(key) ?? shape.rest)) || dyn;
@@ -44,7 +54,10 @@ function either(a: Shape, b: Shape, levels: number): Shape {
   if (a.kind === "null") return b;
   if (a.kind !== b.kind || levels === 0) return dyn;
   if ("of" in a && "of" in b) return { kind: a.kind, of: either(a.of, b.of, levels - 1) };
-  if (a.kind !== "map" || b.kind !== "map") return a;
+  if (a.kind !== "map" || b.kind !== "map") {
+    const [some, others] = [choicesOf(a), choicesOf(b)];
+    return among(a, some && others && [...new Set([...some, ...others])]);
+  }
   const fields = new Map(a.fields);
   for (const [key, shape] of b.fields) fields.set(key, either(a.fields.get(key) ?? shape, shape, levels - 1));
   return a.rest || b.rest ? mapOf([], dyn) : { kind: "map", fields };
@@ -95,8 +108,11 @@ export function shapeOfSchema(root: JsonSchema): Shape {
 
   function ofNode(node: JsonSchema): Shape {
     if (typeof node.$ref === "string") return of(resolve(root, node.$ref));
-    if (node.type) return oneOf(typesOf(node).map((type) => ofType(node, type)));
-    return oneOf(literalsOf(node)?.map((literal) => shapeOfJson(literal)) ?? branchesOf(node)?.map(of) ?? []);
+    const literals = literalsOf(node);
+    const shape = node.type
+      ? oneOf(typesOf(node).map((type) => ofType(node, type)))
+      : oneOf(literals?.map((literal) => shapeOfJson(literal)) ?? branchesOf(node)?.map(of) ?? []);
+    return literals ? among(shape, literals) : shape;
   }
 
   function of(node: unknown): Shape {

@@ -1,8 +1,8 @@
 import { didYouMean, similar } from "../../base/spelling.ts";
 import type { Definition } from "../definition.ts";
-import type { Scope } from "../expressions/scope.ts";
 import { inWords, itemOf, overlap, type Shape, shapeOfSchema } from "../expressions/shape.ts";
 import { opener } from "../expressions/template.ts";
+import type { Typing } from "../expressions/typing.ts";
 import type { Draft } from "./draft.ts";
 import { misfitOf } from "./json-checker.ts";
 import type { Report } from "./mistakes.ts";
@@ -15,7 +15,7 @@ function clash(given: Shape, wanted: Shape): string | undefined {
 }
 
 /** Checks the inputs of a call against those that its workflow declares. */
-export function checkCall(call: Draft["calls"][number], callee: Definition, scope: Scope, report: Report): void {
+export function checkCall(call: Draft["calls"][number], callee: Definition, typing: Typing, report: Report): void {
   const { inputs, moment } = call;
   if (!inputs || report.full) return;
   const declared = new Map(Object.entries(callee.inputs));
@@ -28,7 +28,7 @@ export function checkCall(call: Draft["calls"][number], callee: Definition, scop
       continue;
     }
     const misfit = stringsIn(node).some(({ value }) => String(value).includes(opener))
-      ? clash(scope.shapeOf(node.value, moment.each && scope.within(moment.each)), shapeOfSchema(schema))
+      ? clash(typing.shapeOf(node.value, moment.each && typing.within(moment.each)), shapeOfSchema(schema))
       : misfitOf(schema, node.value);
     const advice = `Give what ${callee.file} declares. A value that is one whole ${opener} }} keeps its type.`;
     if (misfit)

@@ -1,8 +1,8 @@
-import { conditionAdvice, infer } from "../expressions/infer.ts";
-import type { Scope } from "../expressions/scope.ts";
+import { conditionAdvice, infer, type Reference } from "../expressions/infer.ts";
 import { inWords, type Shape } from "../expressions/shape.ts";
 import { type Hole, opener, partsOf, soleHole } from "../expressions/template.ts";
-import type { Timing } from "./check-flow.ts";
+import type { Typing } from "../expressions/typing.ts";
+import type { Flow } from "./check-flow.ts";
 import type { Draft } from "./draft.ts";
 import { offsetWithin } from "./yaml-tree.ts";
 
@@ -27,7 +27,11 @@ function unsuited(shape: Shape, kind: Site["kind"]): [string, string] | undefine
   return undefined;
 }
 
-export function checkExpressions({ sites, report }: Draft, scope: Scope, timing: Timing): void {
+/** An expression that asks something else of the step, such as `ok`, may be guarding the read with that. */
+const isBareOutput = ({ step, certain, needsOutput }: Reference, all: Reference[]) =>
+  needsOutput && (certain || all.every((other) => other.step !== step || other.needsOutput));
+
+export function checkExpressions({ sites, report }: Draft, typing: Typing, { timing, hasFailed }: Flow): void {
   for (const site of sites) {
     const { step: here, each, always } = site.moment;
     for (const { source, offset, closed } of holesOf(site)) {
@@ -38,11 +42,12 @@ export function checkExpressions({ sites, report }: Draft, scope: Scope, timing:
         report.add(at(-opener.length), `This ${opener} is never closed.`, advice);
         continue;
       }
-      const { shape, faults, references } = infer(source, each ? scope.within(each) : scope.variables);
+      const { shape, faults, references } = infer(source, each ? typing.within(each) : typing.variables);
       for (const fault of faults) report.add(at(fault.offset), fault.message, fault.suggest);
       const misfit = unsuited(shape, site.kind);
       if (misfit) report.add(at(0), ...misfit);
-      for (const { step, offset: index, certain } of references) {
+      for (const reference of references) {
+        const { step, offset: index, certain } = reference;
         const when = timing(step, here);
         if (when === "never") {
           const advice =
@@ -53,6 +58,9 @@ export function checkExpressions({ sites, report }: Draft, scope: Scope, timing:
         } else if (when === "notAtFirst" && certain && always) {
           const advice = `Guard it, as in has(steps.${step}) ? … : ${site.kind === "template" ? "''" : "…"}.`;
           report.add(at(index), `Step "${step}" has not run the first time that "${here}" is reached.`, advice);
+        } else if (isBareOutput(reference, references) && hasFailed(step, here)) {
+          const message = `Step "${step}" has no output here, since only its failure leads to "${here}".`;
+          report.add(at(index), message, `Read steps.${step}.error, or read the output after a success.`);
         }
       }
     }

@@ -5,7 +5,13 @@ import { asText } from "./section.ts";
 import type { Node } from "./yaml-tree.ts";
 
 /** Whether step `other` can have run when a run arrives at step `here`. */
-export type Timing = (other: string, here: string) => "possibly" | "never" | "notAtFirst";
+type Timing = (other: string, here: string) => "possibly" | "never" | "notAtFirst";
+
+export interface Flow {
+  timing: Timing;
+  /** Whether the latest visit to `other`, if there was one, is sure to have failed when a run arrives at `here`. */
+  hasFailed: (other: string, here: string) => boolean;
+}
 
 function adviceFor(name: string, ids: Iterable<string>): string {
   const type = /^(done|end|finish(ed)?)$/i.test(name) ? "done" : /^fail/i.test(name) ? "fail" : undefined;
@@ -17,7 +23,7 @@ function adviceFor(name: string, ids: Iterable<string>): string {
  * Reports unknown targets, unreachable steps and steps with no way to an end. Wherever a transition has a mistake, the
  * graph gets every edge that could have been meant, so that nothing is reported which correcting it would cure.
  */
-export function checkFlow({ exits, start, report }: Draft): Timing {
+export function checkFlow({ exits, start, report }: Draft): Flow {
   const ids = [...exits.keys()];
   const numbers = new Map(ids.map((id, number) => [id, number]));
   const [entry, anywhere, end] = [ids.length, ids.length + 1, ids.length + 2];
@@ -33,7 +39,7 @@ export function checkFlow({ exits, start, report }: Draft): Timing {
     return guesses.length > 0 ? [...guesses, end] : [anywhere];
   }
 
-  if (ids.length === 0) return () => "possibly";
+  if (ids.length === 0) return { timing: () => "possibly", hasFailed: () => false };
   const edges = Array.from(exits.values(), ({ targets, mentions, open, ends }) => [
     ...targets.flatMap(resolve),
     ...mentions.flatMap((node) => numberOf(node) ?? []),
@@ -65,10 +71,23 @@ export function checkFlow({ exits, start, report }: Draft): Timing {
 
   const leads = pathTest(edges, entry);
   const isGate = gateTest(edges, entry);
-  return (other, here) => {
+  const timing: Timing = (other, here) => {
     const [from = end, to = end] = [numbers.get(other), numbers.get(here)];
     if (!reached.has(from) || !reached.has(to)) return "possibly";
     if (!leads(from, to)) return "never";
     return isGate(to, from) ? "notAtFirst" : "possibly";
   };
+
+  function hasFailed(other: string, here: string): boolean {
+    const { success, open, mentions } = exits.get(other) ?? {};
+    const [from = end, to = end, next] = [numbers.get(other), numbers.get(here), success && numberOf(success)];
+    if (next === undefined || next === to || open || mentions?.length || !reached.has(from) || !reached.has(to))
+      return false;
+    if (!leads(next, to)) return true;
+    // A way that passes through the step again says nothing of this success.
+    const isInLoop = to !== from && leads(next, from);
+    return isInLoop && !postorder(edges, next, new Set([from])).includes(to);
+  }
+
+  return { timing, hasFailed };
 }

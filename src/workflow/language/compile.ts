@@ -1,5 +1,5 @@
 import type { Compiled, Definition } from "../definition.ts";
-import { Scope } from "../expressions/scope.ts";
+import { Typing } from "../expressions/typing.ts";
 import { checkCall } from "./check-call.ts";
 import { checkExpressions } from "./check-expressions.ts";
 import { checkFlow } from "./check-flow.ts";
@@ -22,14 +22,14 @@ export function compile(heading: Heading, surroundings: Surroundings, calleeName
   const called = new Map(
     outcomes.flatMap(({ compiled }): Definition[] => compiled ?? []).map((one) => [one.name, one]),
   );
-  const scope = new Scope(definition, (name) => called.get(name), draft.vague);
+  const typing = new Typing(definition, (name) => called.get(name), draft.vague);
 
-  checkExpressions(draft, scope, checkFlow(draft));
+  checkExpressions(draft, typing, checkFlow(draft));
   for (const call of calls) {
     const callee = callees.get(call.task.workflow);
     const target = called.get(call.task.workflow);
     if (callee && "refusal" in callee) report.add(call.node.offset, callee.refusal, callee.suggest);
-    else if (target) checkCall(call, target, scope, report);
+    else if (target) checkCall(call, target, typing, report);
   }
 
   const mistakes = [...new Set([...report.mistakes, ...outcomes.flatMap((outcome) => outcome.mistakes)])];

@@ -17,6 +17,8 @@ export interface Exits {
   /** Of the step's id. */
   offset: number;
   targets: Node[];
+  /** The target after a success, for a task that has another after a failure. */
+  success?: Node | undefined;
   ends: boolean;
   /** A transition is missing or unreadable, so it may have been meant to lead anywhere. */
   open: boolean;

@@ -1,9 +1,13 @@
 import { oneLine } from "../../base/text.ts";
 import type { Definition, Step } from "../definition.ts";
 
-/** Everything that Mermaid, Markdown or HTML could act on becomes a character code. */
+/**
+ * Everything that Mermaid, Markdown or HTML could act on becomes a character code. Mermaid 11 takes any line with
+ * `direction TB` in it for a statement, even within quotes, and no version allows an empty label.
+ */
 const escaped = (text: string) =>
-  oneLine(text, 80).replace(/[^\p{L}\p{N} .,?=…-]/gu, (character) => `#${character.codePointAt(0)};`);
+  oneLine(text, 80).replace(/[^\p{L}\p{N} .,?=…-]|(?<=direction) /gu, (character) => `#${character.codePointAt(0)};`) ||
+  "#32;";
 
 const label = (...lines: string[]) => `"${lines.map(escaped).join("<br>")}"`;
 

@@ -172,6 +172,7 @@ function readTransitions(
       `Step "${placed.id}" does not say what follows it.`,
       'Add "next"; a run ends at a step of type done.',
     );
+  if (failure) exits.success = nodes.next ?? success;
   return {
     maxVisits: values.maxVisits ?? 1,
     success: follow(values.next ?? outcomes?.values.success, nodes.next ?? success, exits),

@@ -1,6 +1,7 @@
 import type { Definition, ParallelTask, Placed, Step, Task, Value } from "../definition.ts";
 import { infer, type Variables } from "./infer.ts";
 import {
+  among,
   bool,
   dyn,
   int,
@@ -18,8 +19,8 @@ import { soleHole } from "./template.ts";
 type Callees = (name: string) => Definition | undefined;
 
 /** The shapes of what one workflow's expressions see. They follow `results.ts`. */
-export class Scope {
-  static readonly #known = new WeakMap<Definition, Scope>();
+export class Typing {
+  static readonly #known = new WeakMap<Definition, Typing>();
   readonly variables: Variables;
   readonly #definition: Definition;
   readonly #callees: Callees;
@@ -27,11 +28,11 @@ export class Scope {
   readonly #branches = new Map<ParallelTask, Variables>();
   #output: Shape | undefined;
 
-  /** The scope of a compiled workflow, which is worked out once. */
-  static of(definition: Definition, callees: Callees): Scope {
-    const scope = Scope.#known.get(definition) ?? new Scope(definition, callees, new Set());
-    Scope.#known.set(definition, scope);
-    return scope;
+  /** The typing of a compiled workflow, which is worked out once. */
+  static of(definition: Definition, callees: Callees): Typing {
+    const typing = Typing.#known.get(definition) ?? new Typing(definition, callees, new Set());
+    Typing.#known.set(definition, typing);
+    return typing;
   }
 
   /** Nothing is assumed of the steps and branches in `vague`. */
@@ -87,16 +88,21 @@ export class Scope {
       case "approval":
         return { reason: string };
       case "goal":
-        return { text: string, verifiedBy: string, changes: listOf(string) };
+        return { text: string, verifiedBy: among(string, ["checks", "review", ""]), changes: listOf(string) };
       case "workflow": {
         const callee = this.#callees(step.workflow);
-        return { output: callee ? Scope.of(callee, this.#callees).#outputShape() : dyn };
+        return { output: callee ? Typing.of(callee, this.#callees).#outputShape() : dyn };
       }
       case "parallel":
         if ("each" in step) return { results: listOf(this.#resultOf(step.branch)) };
         return { branches: mapOf(step.branches.map((branch) => [branch.id, this.#resultOf(branch)])) };
       case "decision":
-        return { next: string };
+        return {
+          next: among(
+            string,
+            step.decide.map(({ next }) => next),
+          ),
+        };
       default:
         return {};
     }
