@@ -3,6 +3,7 @@ const layers = [
   ["cli", "pi"],
   ["testing"],
   ["sdk"],
+  ["evals"],
   ["workflow"],
   ["harness"],
   ["catalog"],
@@ -29,7 +30,7 @@ export default {
       name: "core-stands-alone",
       severity: "error",
       from: { path: "^src/(core|adapters)\\.ts$" },
-      to: { path: "^src/(cli|testing|sdk|workflow|harness|catalog)/" },
+      to: { path: "^src/(cli|testing|sdk|evals|workflow|harness|catalog)/" },
     },
     {
       name: "every-folder-is-a-layer",
