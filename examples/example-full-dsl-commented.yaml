@@ -41,6 +41,7 @@ steps:
     run: git log --format=%s -n "$COUNT" # Never a template, so no value can become shell code.
     env: { COUNT: "${{ inputs.commits }}" } # Data reaches a command through env or stdin.
     network: false # true opens the sandbox's network.
+    protect: false # true is for test commands: they must also pass with the tests as they were at the start.
     repeatable: true # After a crash it runs again. Otherwise the run would ask first.
     timeout: 30s
     next: anything # Short for on.success. With no on.failure, a failure fails the run.

@@ -24,7 +24,7 @@ export type { ChimeraOptions, ChimeraRunOptions } from "./sdk/chimeras/options.t
 export { ChimeraRuntime } from "./sdk/chimeras/runtime.ts";
 export { type BoundWorkflow, defineWorkflow, type Flow, StepError, type Workflow } from "./sdk/define-workflow.ts";
 export type { RunEvent } from "./sdk/events.ts";
-export type { GoalOptions, HarnessOptions, ResumeOptions } from "./sdk/goal-options.ts";
+export type { FlowOptions, GoalOptions, HarnessOptions, ResumeOptions } from "./sdk/goal-options.ts";
 export { HarnessRuntime } from "./sdk/harness-runtime.ts";
 export type { RoleOptions, StepCritique } from "./sdk/lone-roles.ts";
 export { critiquePlan, critiqueStep, planFromPrompt } from "./sdk/roles.ts";

@@ -36,6 +36,7 @@ steps:
     run: sh -c "$TEST_COMMAND"
     env: { TEST_COMMAND: "${{ inputs.test }}" }
     timeout: 30m
+    protect: true # If it passes only with altered tests, you are shown their diff at the end.
     repeatable: true
     on: { success: green, failure: red }
 

@@ -27,7 +27,11 @@ export async function judge(access: Access, policy: Policy, workspace: Workspace
   if (access.kind === "external") return decide(posture, allowed ? undefined : "it acts outside the workspace");
 
   const { kind, location } = access;
-  if (kind === "read") return decide(posture, location && riskAt(location));
+  if (kind === "read")
+    return decide(
+      posture,
+      location?.readable && !location.secret && !isPrivate(location) ? undefined : location && riskAt(location),
+    );
   if (location?.guarded) return refuseGuarded(location);
   const ordinary = posture === "auto" || allowed ? undefined : "it makes a change";
   return decide(posture, (location && riskAt(location)) ?? ordinary);

@@ -45,6 +45,7 @@ export class Checklist {
     if (event.type === "model_error") this.#action = `Waiting for ${event.model}`;
     if (event.type === "tool_call") this.#action = event.summary;
     if (event.type === "visit" && event.visit.status === "running") this.#action = labelOf(event.visit.path);
+    if (event.type === "outside_start") this.#action = `${event.command} is working`;
     if (event.type === "check_start") this.#action = `Checking: ${event.command}`;
   }
 

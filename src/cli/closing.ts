@@ -1,5 +1,6 @@
 import { cost, duration } from "../base/figures.ts";
 import { plural } from "../base/text.ts";
+import type { ReportedCheck } from "../harness/last-review.ts";
 import type { RunSummary } from "../sdk/run-summary.ts";
 import type { FileChange } from "../workspace/types.ts";
 import { commandLine, host } from "./invocation.ts";
@@ -22,6 +23,7 @@ export function closing(run: RunSummary<unknown>): string {
       quoted(typeof output === "string" ? output : JSON.stringify(output, null, 2)),
     ...(report ? proof(report) : []),
     ...waits.filter(({ type }) => type === "approval").map(question),
+    run.branch && `Branch:   ${safe(run.branch)}`,
     nextSteps(run).join("\n"),
   ]
     .filter(Boolean)
@@ -39,13 +41,7 @@ function headline({ status, reason, verifiedBy }: RunSummary<unknown>): string {
 }
 
 function proof({ changes, checks, criteria, issues }: NonNullable<RunSummary["report"]>): string[] {
-  const inRole = (role: string) =>
-    checks
-      .filter((check) => check.role === role)
-      .map(
-        ({ command, from }) =>
-          `  ${tick} ${brief(command)}${from === "plan" ? paint("dim", " (chosen by the Planner)") : ""}`,
-      );
+  const inRole = (role: ReportedCheck["role"]) => checks.filter((check) => check.role === role).flatMap(checkLines);
   const more = changes.length > listedChanges ? [`  … and ${changes.length - listedChanges} more`] : [];
   const judged = criteria.filter(({ proven }) => !proven).map(({ text }) => `  · ${brief(text, 300)}`);
   const alongside = criteria.filter(({ proven }) => proven).map(({ text }) => `  · ${brief(text, 300)}`);
@@ -53,12 +49,28 @@ function proof({ changes, checks, criteria, issues }: NonNullable<RunSummary["re
     part(`Changed ${plural(changes.length, "file")}`, [...changes.slice(0, listedChanges).map(change), ...more]),
     part("Proof: these failed before, and pass now", inRole("proof")),
     part("Guards: these passed before, and still do", inRole("guard")),
+    part("No proof: these pass only with altered tests", inRole("altered")),
     part("Judged by a model, in steps that a check also proved", alongside),
     part("Judged only by a model", judged),
     part(
       "The Challenger also noted",
       issues.map(({ severity, summary }) => `  ${severity}: ${brief(summary, 300)}`),
     ),
+  ];
+}
+
+function checkLines({ command, role, from, tests, approved }: ReportedCheck): string[] {
+  const remarks = {
+    bent: approved ? "with altered tests, which a person approved" : "altered",
+    unprotected: "with altered tests, which --unprotect allowed",
+    new_tests: "with tests that the agent wrote",
+    holds: undefined,
+    untouched: undefined,
+  };
+  const remark = tests && remarks[tests.verdict];
+  return [
+    `  ${role === "altered" ? paint("yellow", "!") : tick} ${brief(command)}${from === "plan" ? paint("dim", " (chosen by the Planner)") : ""}`,
+    ...(remark ? [`    ${remark}: ${brief(tests.files.join(", "), 400)}`] : []),
   ];
 }
 

@@ -19,6 +19,8 @@ export interface Flags {
   agent?: string;
   check?: string[];
   reviewPlan?: boolean;
+  worktree?: boolean;
+  unprotect?: string[];
   follow?: boolean;
   note?: string;
   reason?: string;

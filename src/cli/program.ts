@@ -70,7 +70,9 @@ export function program(): Command {
     async () => (await import("./commands/run.ts")).run,
   )
     .option("--check <command>", "a command that must pass; may be repeated", collect)
-    .option("--review-plan", "ask before work on a plan begins");
+    .option("--unprotect <glob>", "protected test files that may be altered unasked; may be repeated", collect)
+    .option("--review-plan", "ask before work on a plan begins")
+    .option("--worktree", "work in a git worktree, and commit each accepted step to a new branch");
   command(
     "ask <prompt>",
     "one read-only turn, which also reads piped input",
@@ -79,6 +81,7 @@ export function program(): Command {
   const workflow = commandOf(vera.command("workflow").description("run, list, validate and draw YAML workflows"));
   workflow("run <workflow>", "run a workflow, by its name or its file", async () => (await workflows()).run)
     .option("--input <name=value>", "an input; JSON unless it is a string; may be repeated", collect)
+    .option("--unprotect <glob>", "protected test files that may be altered unasked; may be repeated", collect)
     .option("--input-file <name=path>", "an input that is read from a file; may be repeated", collect);
   workflow("list", "list the workflows of this project and your home folder", async () => (await workflows()).list);
   workflow(

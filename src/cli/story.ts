@@ -56,6 +56,12 @@ export function tell(event: RunEvent): string | undefined {
       return `  ${warning(`Cut off: ${oneLine(event.summary, 160)}`)}`;
     case "check":
       return check(event);
+    case "examination":
+      return examination(event);
+    case "outside_start":
+      return dim(`  → ${brief(event.command)}${event.again ? " (again, as it was cut off)" : ""}`);
+    case "outside":
+      return event.outcome === "completed" && event.reply ? dim(`  agent: “${brief(event.reply)}”`) : undefined;
     case "ruling":
       return ruling(event);
     case "wait":
@@ -142,6 +148,13 @@ function check({ command, status, before, output, exitCode, obstacle }: Event<"c
     `  ${cross} ${name} fails (exit ${exitCode})`,
     ...lastLines(output, 4).map((line) => dim(quoted(line, "    │ "))),
   ].join("\n");
+}
+
+function examination({ command, verdict, files }: Event<"examination">): string {
+  const [name, names] = [brief(command), brief(files.join(", "), 200)];
+  if (verdict === "holds") return `  ${tick} ${name} also passes with the tests as they were`;
+  if (verdict === "new_tests") return dim(`  · ${name} runs tests that the agent wrote: ${names}`);
+  return `  ${paint("yellow", "!")} ${name} passes only with ${names || "its tests"} altered${verdict === "unprotected" ? ", as --unprotect allows" : ""}`;
 }
 
 function ruling({ subject, decision, criteria, issues, confidence }: Event<"ruling">): string {

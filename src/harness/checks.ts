@@ -1,7 +1,8 @@
 import { permitCheck } from "../agent/check-permission.ts";
 import { clip, oneLine } from "../base/text.ts";
-import type { Scope } from "../journal/scope.ts";
-import type { Harness } from "./harness.ts";
+import type { Effect, Scope } from "../journal/scope.ts";
+import type { Command } from "../workspace/types.ts";
+import type { Goal, Harness } from "./harness.ts";
 import { changesBetween, type Look, look, namePaths } from "./tree.ts";
 
 export interface CheckResult {
@@ -26,16 +27,10 @@ const keptOutput = 8000;
 /** Runs one check. A check only observes, so one that a crash cut off simply runs again. */
 function runCheck(scope: Scope, key: string, harness: Harness, command: string, before: boolean): Promise<CheckResult> {
   return scope.effect(key, "check", async (effect) => {
-    const trusted = harness.goal.checks.some((check) => check.trusted && check.command === command);
-    const allowed = await permitCheck(effect, harness.context, { line: command, trusted }, scope.retries);
+    const allowed = await allowCheck(effect, harness, command, scope.retries);
     if ("refusal" in allowed) return { command, before, status: "refused", output: allowed.refusal };
     effect.announce({ command });
-    const { exitCode, timedOut, output, denial } = await harness.context.workspace.shell.run({
-      line: command,
-      placement: allowed.placement,
-      timeoutMs: harness.goal.limits.checkMinutes * 60_000,
-      signal: effect.signal,
-    });
+    const { exitCode, timedOut, output, denial } = await harness.context.workspace.shell.run(allowed);
     const notes = [timedOut && `[stopped after ${harness.goal.limits.checkMinutes} minutes]`, denial];
     const status = exitCode === 0 && !timedOut ? "passed" : "failed";
     const obstacle = denial ?? (exitCode === 126 || exitCode === 127 ? oneLine(output, 300) : undefined);
@@ -48,6 +43,22 @@ function runCheck(scope: Scope, key: string, harness: Harness, command: string, 
       output: [clip(output.trim(), keptOutput), ...notes].filter(Boolean).join("\n"),
     };
   });
+}
+
+export const isFlowCheck = ({ flow }: Goal, line: string): boolean =>
+  flow?.steps.some(({ checks }) => checks.includes(line)) ?? false;
+
+/** The check as a command that is ready to run, unless it may not. */
+export async function allowCheck(
+  effect: Effect,
+  { goal, context }: Harness,
+  line: string,
+  retries: number,
+): Promise<Command | { refusal: string }> {
+  const trusted = isFlowCheck(goal, line) || goal.checks.some((check) => check.trusted && check.command === line);
+  const allowed = await permitCheck(effect, context, { line, trusted }, retries);
+  if ("refusal" in allowed) return allowed;
+  return { line, placement: allowed.placement, timeoutMs: goal.limits.checkMinutes * 60_000, signal: effect.signal };
 }
 
 /** One after another, since checks share build folders and ports. */

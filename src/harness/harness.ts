@@ -2,6 +2,10 @@ import type { Agent, RunContext } from "../agent/agent.ts";
 import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import type { Ending } from "../journal/records.ts";
 import type { Snapshots } from "../workspace/types.ts";
+import type { Lessons } from "./lessons/lessons.ts";
+import type { Step } from "./plan.ts";
+import type { AcceptedStep } from "./progress.ts";
+import type { ProtectionRules } from "./protection/types.ts";
 
 export type Role = "planner" | "worker" | "challenger";
 
@@ -15,17 +19,38 @@ export interface Goal {
   agents: AgentDefinition[];
   /** The project's instructions, and the skills that the goal activates. */
   guidance: { instructions?: string | undefined; skills?: string | undefined };
+  protection: ProtectionRules;
+  /** The command of the outside agent that it began with, if that is its Role Agent. */
+  outside?: readonly string[] | undefined;
+  /** For a Markdown flow, whose steps are the plan. Its paths are relative to the project. */
+  flow?: { name: string; folder: string; steps: Step[]; summaries: Record<string, string> } | undefined;
   /** Replay depends on these, so a later Vera with other numbers must not change them for this run. */
   limits: Record<keyof typeof defaultAllowances, number>;
+}
+
+/** Another program that plays the Role Agent, with the prompt on its standard input. */
+export interface OutsideAgent {
+  name: string;
+  command: readonly string[];
+  /** The path that the command's first word leads to. */
+  program: string;
+  system: string;
+  /** The person's own environment, keys included. */
+  env: Record<string, string>;
+  /** To be masked in what it prints. */
+  secrets: readonly string[];
 }
 
 /** What the harness works with in one attempt. */
 export interface Harness {
   goal: Goal;
   context: RunContext;
-  agents: Record<Role, Agent>;
-  /** Makes the Role Agent for a step that is assigned to one of `goal.agents`. */
-  castWorker(name: string): Promise<Agent>;
+  agents: Record<Exclude<Role, "worker">, Agent>;
+  /** Makes the Role Agent: the general one, or one of `goal.agents`. */
+  castWorker(name: string | undefined): Promise<Agent | OutsideAgent>;
+  lessons?: Lessons | undefined;
+  /** Runs in an effect once a step is accepted, so perhaps twice. `from` is the tree before that step. */
+  afterStep?: ((step: AcceptedStep, from: string) => Promise<void>) | undefined;
   snapshots: Snapshots;
   /** Changes whenever the run is resumed on an altered workspace, or is trusted after coming from another home. */
   era: string;

@@ -1,11 +1,13 @@
+import { clip } from "../base/text.ts";
 import type { Ending } from "../journal/records.ts";
 import type { Scope } from "../journal/scope.ts";
 import { runChecks } from "./checks.ts";
 import { Flow } from "./flow.ts";
+import { planOfFlow } from "./flow-plan.ts";
 import { type Failure, failure, type Harness } from "./harness.ts";
 import { goalReport, lastReview } from "./last-review.ts";
 import { settlePlan } from "./planner.ts";
-import { accept, byCommand, type Progress } from "./progress.ts";
+import { accept, acceptedTree, byCommand, type Progress } from "./progress.ts";
 import { workStep } from "./step.ts";
 import { look } from "./tree.ts";
 
@@ -47,17 +49,27 @@ export async function intake(scope: Scope, harness: Harness): Promise<Progress |
     return failure("rejected", `The check \`${refused.command}\` may not run. ${refused.output} ${advice}`);
   }
   const { tree } = await look(scope, "tree", harness);
-  const nothingYet = { written: new Set<string>(), accepted: [], open: [], assumptions: [], needsPlan: true };
+  const nothingYet = {
+    written: new Set<string>(),
+    examined: new Map(),
+    accepted: [],
+    open: [],
+    assumptions: [],
+    needsPlan: true,
+  };
   return { base: tree, baseline: results, before: byCommand(results), ...nothingYet };
 }
 
 async function pursue(scope: Scope, harness: Harness, progress: Progress, flow: Flow): Promise<Ending> {
+  const { goal } = harness;
   const seen = new Set<string>();
   await flow.to("planning");
   for (let plans = 1; ; plans++) {
     const at = scope.child(`plan.${plans}`);
     if (progress.needsPlan) {
-      const plan = await settlePlan(at, harness, progress);
+      const plan = await (goal.flow
+        ? planOfFlow(at, goal, goal.flow.steps, progress)
+        : settlePlan(at, harness, progress));
       if ("status" in plan) return plan;
       Object.assign(progress, { open: plan.steps, assumptions: plan.assumptions, needsPlan: false });
     }
@@ -68,9 +80,10 @@ async function pursue(scope: Scope, harness: Harness, progress: Progress, flow: 
     progress.setback = outcome;
     // If the run fails here, a retry gives the open step another go, or plans afresh when none is open.
     progress.needsPlan = progress.open.length === 0;
+    if (goal.flow && !progress.needsPlan)
+      return failure(outcome.stalled ? "stalled" : "limit", `${summary}\n${clip(outcome.detail, 1500)}`);
     if (fingerprint && seen.has(fingerprint)) return failure("stalled", `A new plan changed nothing. ${summary}`);
-    if (plans > harness.goal.limits.replans)
-      return failure("limit", `The goal is not met after ${plans} plans. ${summary}`);
+    if (plans > goal.limits.replans) return failure("limit", `The goal is not met after ${plans} plans. ${summary}`);
     if (fingerprint) seen.add(fingerprint);
     progress.needsPlan = true;
     await flow.to("replanning", { why: summary });
@@ -80,8 +93,11 @@ async function pursue(scope: Scope, harness: Harness, progress: Progress, flow: 
 async function carryOut(scope: Scope, harness: Harness, progress: Progress, flow: Flow) {
   await flow.to("dispatching");
   while (progress.open.length > 0) {
-    const outcome = await workStep(scope.child(`step.${progress.accepted.length + 1}`), harness, progress, flow);
+    const at = scope.child(`step.${progress.accepted.length + 1}`);
+    const outcome = await workStep(at, harness, progress, flow);
     if (outcome.status !== "accepted") return outcome;
+    const [{ afterStep }, from] = [harness, acceptedTree(progress)];
+    if (afterStep) await at.effect("hand-over", "files", () => afterStep(outcome, from));
     accept(progress, outcome);
     await flow.to("dispatching", { step: outcome.step.id });
   }
@@ -92,7 +108,7 @@ async function carryOut(scope: Scope, harness: Harness, progress: Progress, flow
   if (review.status === "refuted") {
     return { ...review, status: "setback", summary: `Last review: ${review.summary}` } as const;
   }
-  const result = goalReport(progress, review);
+  const result = goalReport(harness.goal, progress, review);
   // A check that has turned from failing to passing shows a change, even where no snapshot does.
   const unchanged = result.changes.length === 0 && result.checks.every(({ role }) => role === "guard");
   return { status: "completed", reason: unchanged ? "no_change" : undefined, result } as const;

@@ -19,7 +19,8 @@ export const Step = z.object({
   agent: id.optional(),
   deliverable: z.enum(["change", "answer"]).optional(),
 });
-export type Step = z.output<typeof Step>;
+/** The last two come only from a Markdown flow: agents that work in turn, and the least confidence that accepts it. */
+export type Step = z.output<typeof Step> & { team?: string[] | undefined; minimumScore?: number | undefined };
 export type StepInput = z.input<typeof Step>;
 
 const Plan = z.object({
@@ -28,7 +29,7 @@ const Plan = z.object({
   steps: z.array(Step).max(50),
   waive: z.array(z.object({ step: id, criterion: id, reason: text })).optional(),
 });
-export type ExecutionPlan = z.output<typeof Plan>;
+export type ExecutionPlan = Omit<z.output<typeof Plan>, "steps"> & { steps: Step[] };
 export type PlanInput = z.input<typeof Plan>;
 
 /** The schema of a first plan or, given the ids of the steps accepted so far, of a replan. */

@@ -65,7 +65,7 @@ export async function settlePlan(scope: Scope, harness: Harness, progress: Progr
     if ("status" in plan) return plan;
 
     const review = planReview(harness.goal.text, plan, progress.baseline, progress);
-    const ruling = await critique(at, harness, "plan", [planCriterion], review);
+    const ruling = await critique(at, harness, { subject: "plan", criteria: [planCriterion] }, () => review);
     if ("status" in ruling) return ruling;
     if (ruling.decision !== "accept") {
       const findings = findingsOf(ruling);

@@ -1,6 +1,7 @@
 import type { FileChange } from "../workspace/types.ts";
 import type { Checked, CheckResult } from "./checks.ts";
 import type { Step } from "./plan.ts";
+import type { Examined, Standard } from "./standards.ts";
 import type { Ruling } from "./verdict.ts";
 
 export interface AcceptedStep {
@@ -14,6 +15,7 @@ export interface AcceptedStep {
   ruling: Ruling;
   /** Its checks that failed just before it. Only those prove anything by passing. */
   proofs: string[];
+  standards: Standard[];
 }
 
 /** Why a plan has to be thought through again. */
@@ -24,6 +26,8 @@ export interface Setback {
   detail: string;
   /** Equal for the same findings on the same tree. */
   fingerprint?: string | undefined;
+  /** Rework changed nothing. */
+  stalled?: boolean | undefined;
 }
 
 export interface Objection {
@@ -43,6 +47,7 @@ export interface Progress {
   written: Set<string>;
   /** The Challenger's latest refusal, for the next Challenger to answer. */
   objection?: Objection | undefined;
+  examined: Map<string, Examined>;
   accepted: AcceptedStep[];
   /** The steps of the plan that are not accepted yet. */
   open: Step[];

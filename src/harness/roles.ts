@@ -4,6 +4,7 @@ import { stricter } from "../agent/policy.ts";
 import { paragraphs, section } from "../base/prompt-text.ts";
 import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import { projectInstructions } from "../catalog/guidance.ts";
+import type { Scope } from "../journal/scope.ts";
 import type { JsonSchema } from "../models/types.ts";
 import { toolInput } from "../tools/input.ts";
 import type { Tool } from "../tools/tool.ts";
@@ -11,7 +12,14 @@ import type { Goal } from "./harness.ts";
 import { challengerSystem } from "./prompts/challenger.ts";
 import { describeAgents, plannerSystem } from "./prompts/planner.ts";
 import type { Setting } from "./prompts/setting.ts";
-import { workerSystem } from "./prompts/worker.ts";
+import { outsideRules, workerSystem } from "./prompts/worker.ts";
+
+/** How one request to a Role Agent went. */
+export type Shift =
+  { outcome: "completed"; reply: string } | { outcome: "blocked" | "failed" | "refused"; why: string };
+
+/** Takes the step's brief first, and then each request for rework. */
+export type Hand = (scope: Scope, request: string) => Promise<Shift>;
 
 const blockedInput = toolInput(
   z.object({ reason: z.string().min(1).describe("What stands in the way, and what you tried.") }),
@@ -72,3 +80,7 @@ export function castWorker({ guidance }: Goal, run: Setting, { tools, route }: O
   );
   return { name: role?.name ?? "worker", system, route, posture, tools: [...usable, reportBlocked] };
 }
+
+/** An outside agent reads the project's instructions by itself. */
+export const outsideSystem = ({ guidance }: Goal, setting: Setting, role?: AgentDefinition): string =>
+  paragraphs(outsideRules(setting), section("your_role", role?.instructions), guidance.skills);

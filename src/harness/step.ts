@@ -1,8 +1,6 @@
-import type { RunContext } from "../agent/agent.ts";
-import { Conversation } from "../agent/conversation.ts";
-import { runTurn } from "../agent/turn.ts";
 import type { Scope } from "../journal/scope.ts";
-import { runChecks } from "./checks.ts";
+import { isFlowCheck, runChecks } from "./checks.ts";
+import { crewFor } from "./crew.ts";
 import type { Flow } from "./flow.ts";
 import { type Failure, failure, type Harness } from "./harness.ts";
 import type { Step } from "./plan.ts";
@@ -10,7 +8,7 @@ import { type AcceptedStep, acceptedTree, type Progress, type Setback } from "./
 import { stepReview } from "./prompts/challenger.ts";
 import { describeChecks } from "./prompts/sections.ts";
 import { reworkRequest, stepBrief } from "./prompts/worker.ts";
-import { reportBlocked } from "./roles.ts";
+import type { Standard } from "./standards.ts";
 import { look } from "./tree.ts";
 import { verify } from "./verification.ts";
 
@@ -38,34 +36,25 @@ export async function workStep(scope: Scope, harness: Harness, progress: Progres
     (command) => progress.before.get(command)?.status === "failed" && !passedAtFirst.includes(command),
   );
 
-  const agent =
-    step.agent === undefined ? harness.agents.worker : await scope.load(() => harness.castWorker(step.agent as string));
-  const conversation = new Conversation(agent);
-  const context: RunContext = {
-    ...harness.context,
-    afterChanges(scope, key, results) {
-      for (const { details } of results) if (details?.wrote) progress.written.add(details.wrote);
-      // With the tree on record, a resumed run can tell what others changed while it was stopped.
-      return look(scope, key, harness);
-    },
-  };
+  const standards = checks.flatMap((command) => standardsFor(command, harness, progress));
+
+  const crew = await crewFor(scope, harness, progress, step);
   let prompt = stepBrief(goal.text, step, checks, progress);
   let lastFingerprint: string | undefined;
   for (let round = 1; ; round++) {
     const at = scope.child(`round.${round}`);
-    const turn = await runTurn(at.child("worker"), context, conversation, {
-      prompt,
-      maxModelCalls: goal.agents.find(({ name }) => name === step.agent)?.maxModelCalls ?? goal.limits.workerCalls,
-      stopTool: reportBlocked.name,
-    });
-    if (turn.outcome === "stopped") return failure("blocked", (turn.call.input as { reason: string }).reason);
-    if (turn.outcome === "failed") return setback("Its agent did not finish.", turn.error.message);
+    const turn = await crew(at, prompt);
+    if (turn.outcome === "failed") return setback("Its agent did not finish.", turn.why);
+    if (turn.outcome !== "completed") return failure(turn.outcome === "blocked" ? "blocked" : "rejected", turn.why);
 
     await flow.to("critiquing", { step: step.id });
     const isAnswer = (changes: readonly unknown[]) =>
       (step.deliverable ?? (changes.length > 0 ? "change" : "answer")) === "answer";
     const result = await verify(at, harness, {
       subject: "step",
+      step,
+      standards,
+      examined: progress.examined,
       from: acceptedTree(progress),
       checks,
       criteria: step.criteria,
@@ -76,15 +65,39 @@ export async function workStep(scope: Scope, harness: Harness, progress: Progres
     });
     if (result.status === "failed") return result;
     if (result.status === "upheld") {
-      return { ...result, status: "accepted", step, proofs, reply: turn.reply, isAnswer: isAnswer(result.changes) };
+      return {
+        ...result,
+        status: "accepted",
+        step,
+        proofs,
+        standards,
+        reply: turn.reply,
+        isAnswer: isAnswer(result.changes),
+      };
     }
 
     progress.objection = result.objection ?? progress.objection;
     const { next, summary, detail, fingerprint } = result;
-    if (next === "replan" || round > harness.goal.limits.reworks || fingerprint === lastFingerprint)
-      return setback(summary, detail, fingerprint);
+    const stalled = fingerprint === lastFingerprint;
+    // A flow has no other plan to try, so an unsure verdict sends its step back too.
+    if ((next === "replan" && !goal.flow) || round > goal.limits.reworks || stalled)
+      return { ...setback(summary, detail, fingerprint), stalled };
     await flow.to("executing", { step: step.id, why: summary });
     prompt = reworkRequest(summary, detail);
     lastFingerprint = fingerprint;
   }
+}
+
+/** A person's check is held to the tests that the run began with, and any other to those from before its step. */
+function standardsFor(command: string, { goal }: Harness, progress: Progress): Standard[] {
+  const ofFlow = isFlowCheck(goal, command);
+  const first = { command, from: progress.base, binding: true };
+  const last = {
+    command,
+    from: acceptedTree(progress),
+    binding: ofFlow || progress.before.get(command)?.status === "passed",
+  };
+  // One step of a flow may write the tests that the next has to pass.
+  if (ofFlow) return [first, last];
+  return goal.checks.some((check) => check.command === command) ? [first] : [last];
 }

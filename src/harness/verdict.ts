@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Finding } from "./lessons/lessons.ts";
 import type { Criterion } from "./plan.ts";
 
 export const Verdict = z.object({
@@ -15,6 +16,7 @@ export const Verdict = z.object({
 export type Verdict = z.output<typeof Verdict>;
 
 const leastConfidence = 0.7;
+const noEvidence = "The review gave no evidence for this.";
 
 export interface JudgedCriterion extends Criterion {
   met: boolean;
@@ -30,7 +32,11 @@ export interface Ruling {
 }
 
 /** The Challenger gives evidence, and this decides. A criterion that is left out, or has no evidence, is not met. */
-export function rule({ criteria: findings, issues, confidence }: Verdict, wanted: readonly Criterion[]): Ruling {
+export function rule(
+  { criteria: findings, issues, confidence }: Verdict,
+  wanted: readonly Criterion[],
+  minimumScore = 0,
+): Ruling {
   const criteria = wanted.map(({ id, text }) => {
     const found = findings.filter((finding) => finding.id === id);
     const evidence = found
@@ -38,15 +44,15 @@ export function rule({ criteria: findings, issues, confidence }: Verdict, wanted
       .join(" ")
       .trim();
     const met = evidence !== "" && found.every((finding) => finding.met);
-    return { id, text, met, evidence: evidence || "The review gave no evidence for this." };
+    return { id, text, met, evidence: evidence || noEvidence };
   });
   const sound = criteria.every(({ met }) => met) && !issues.some(({ severity }) => severity === "critical");
-  const decision = confidence < leastConfidence ? "replan" : sound ? "accept" : "rework";
+  const decision = confidence < Math.max(leastConfidence, minimumScore) ? "replan" : sound ? "accept" : "rework";
   return { decision, confidence, criteria, issues };
 }
 
 /** Why a ruling is not an acceptance, one finding to a line. */
-export function findingsOf({ criteria, issues, confidence }: Ruling): string[] {
+export function findingsOf({ decision, criteria, issues, confidence }: Ruling): string[] {
   return [
     ...criteria
       .filter(({ met }) => !met)
@@ -55,8 +61,18 @@ export function findingsOf({ criteria, issues, confidence }: Ruling): string[] {
       const label = severity === "critical" ? "Critical, must be fixed" : `Optional (${severity}), blocks nothing`;
       return `${label}: ${summary}${evidence && ` (${evidence})`}`;
     }),
-    ...(confidence < leastConfidence
-      ? [`The reviewer could not be sure of its verdict (confidence ${confidence}).`]
+    ...(decision === "replan"
+      ? [`The reviewer could not be sure enough of its verdict (confidence ${confidence}).`]
       : []),
   ];
 }
+
+/** What later reviews should look for too. */
+export const lessonsIn = ({ criteria, issues }: Ruling): Finding[] => [
+  ...criteria
+    .filter(({ met, evidence }) => !met && evidence !== noEvidence)
+    .map(({ text, evidence }) => ({ text: evidence, evidence: `It failed the criterion: ${text}` })),
+  ...issues
+    .filter(({ severity }) => severity !== "minor")
+    .map(({ summary, evidence }) => ({ text: summary, evidence })),
+];

@@ -3,23 +3,25 @@ import { oneLine, plural, sha256 } from "../base/text.ts";
 import type { Scope } from "../journal/scope.ts";
 import type { FileChange } from "../workspace/types.ts";
 import { type Checked, checkTree } from "./checks.ts";
-import { critique } from "./critique.ts";
+import { critique, type Review } from "./critique.ts";
 import { type Failure, failure, type Harness } from "./harness.ts";
-import type { Criterion } from "./plan.ts";
 import type { Objection, Setback } from "./progress.ts";
 import type { Evidence } from "./prompts/challenger.ts";
 import { describeChecks } from "./prompts/sections.ts";
+import { type Examined, examineChecks, type Standard } from "./standards.ts";
 import { changesBetween, look, namePaths, unseenChanges } from "./tree.ts";
 import { findingsOf, type Ruling } from "./verdict.ts";
 
 /** A claim that some work is done. */
-export interface Claim {
+export interface Claim extends Review {
   subject: "step" | "goal";
   /** The tree that the work started from, where that is known. */
   from?: string;
   checks: readonly string[];
   known?: Checked | undefined;
-  criteria: readonly Criterion[];
+  /** What the checks are held to, and what is known of that. */
+  standards?: readonly Standard[];
+  examined?: Map<string, Examined>;
   /** The files that the tools wrote, of which the snapshots may miss some. */
   written?: readonly string[];
   objection?: Objection | undefined;
@@ -33,6 +35,8 @@ export interface Upheld {
   checked: Checked;
   ruling: Ruling;
   changes: FileChange[];
+  /** For the checks whose protected files have changed. */
+  examinations: Examined[];
 }
 
 export interface Refuted extends Setback {
@@ -62,6 +66,7 @@ export async function verify(scope: Scope, harness: Harness, claim: Claim): Prom
       return { status: "refuted", next: "rework", checked, summary, detail: describeChecks(failing), fingerprint };
     }
 
+    const examinations = await examineChecks(at, harness, checked, claim.standards ?? [], claim.examined ?? new Map());
     const from = claim.from ?? checked.tree;
     const seen = await changesBetween(at, "changes", harness, from, checked.tree);
     const unseen = await unseenChanges(at, harness, checked.tree, claim.written ?? []);
@@ -71,9 +76,16 @@ export async function verify(scope: Scope, harness: Harness, claim: Claim): Prom
       ...claim.objection,
       sameFiles: claim.objection.tree === checked.tree && unseen.length === 0,
     };
-    const ruling = await critique(at, harness, claim.subject, claim.criteria, async () => {
+    const ruling = await critique(at, harness, claim, async () => {
       const diff = seen.length > 0 ? await harness.snapshots.diff(from, checked.tree, longestDiff(harness)) : "";
-      return claim.prompt({ diff, unseen: namePaths(unseen, 30), answer, earlier, checks: checked.results });
+      return claim.prompt({
+        diff,
+        unseen: namePaths(unseen, 30),
+        answer,
+        earlier,
+        checks: checked.results,
+        examinations,
+      });
     });
     if ("status" in ruling) return ruling;
 
@@ -82,7 +94,13 @@ export async function verify(scope: Scope, harness: Harness, claim: Claim): Prom
       if (ruling.decision !== "accept") return refutedBy(ruling, checked, answer);
       // Two reviews of the same files disagree, and the person should know.
       const overruled = earlier?.sameFiles && answer === undefined ? earlier.findings.map(asOverruled) : [];
-      return { status: "upheld", checked, changes, ruling: { ...ruling, issues: [...ruling.issues, ...overruled] } };
+      return {
+        status: "upheld",
+        checked,
+        changes,
+        examinations,
+        ruling: { ...ruling, issues: [...ruling.issues, ...overruled] },
+      };
     }
     if (round === harness.goal.limits.lapses) {
       const moving = namePaths(await changesBetween(at, "changes-during-review", harness, checked.tree, now.tree));

@@ -6,7 +6,7 @@ import { hasWorkflowFiles } from "../workflow/library.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { setUpTurn } from "./agent-turn.ts";
 import type { Permissions } from "./permissions.ts";
-import type { Setup } from "./setup.ts";
+import type { Place, Setup } from "./setup.ts";
 import { subagentTool } from "./subagent.ts";
 import { Toolbox, type ToolWishes, wants } from "./toolbox.ts";
 
@@ -14,6 +14,7 @@ import { Toolbox, type ToolWishes, wants } from "./toolbox.ts";
 export class Casting {
   readonly setup: Setup;
   readonly permissions: Permissions;
+  readonly place: Place;
   readonly workspace: Workspace;
   readonly toolbox: Toolbox;
   readonly ownTools: readonly Tool[];
@@ -23,10 +24,11 @@ export class Casting {
   #skillTool: Promise<Tool> | undefined;
   #chimeraTools: Promise<(denied: readonly string[]) => AgentTool[]> | undefined;
 
-  constructor(setup: Setup, permissions: Permissions, tools: readonly Tool[] = []) {
+  constructor(setup: Setup, permissions: Permissions, tools: readonly Tool[] = [], place: Place = {}) {
     this.setup = setup;
     this.permissions = permissions;
-    this.workspace = setup.openWorkspace(permissions);
+    this.place = place;
+    this.workspace = setup.openWorkspace(permissions, place);
     this.toolbox = new Toolbox(setup, this.workspace, tools);
     this.ownTools = tools;
     this.#toolNames = tools.map(({ name }) => name);
@@ -34,8 +36,8 @@ export class Casting {
 
   /** Read once, so that prompts stay the same and cache. */
   catalog(): Promise<Catalog> {
-    const { env, project } = this.setup;
-    this.#catalog ??= loadCatalog({ dir: this.workspace.root, env, project });
+    const { dir, env, project } = this.setup;
+    this.#catalog ??= loadCatalog({ dir, env, project });
     return this.#catalog;
   }
 
@@ -84,10 +86,12 @@ export class Casting {
   }
 
   async #chimeras(wishes: ToolWishes): Promise<AgentTool[]> {
-    const { env, project } = this.setup;
-    this.#chimeraTools ??= hasWorkflowFiles({ dir: this.workspace.root, env, project })
-      ? import("./chimeras/agent-tools.ts").then(({ chimeraToolsOf }) => chimeraToolsOf(this))
-      : Promise.resolve(() => []);
+    const { dir, env, project } = this.setup;
+    // A workflow works in the project's folder, which an agent in a worktree must leave alone.
+    this.#chimeraTools ??=
+      dir === this.workspace.root && hasWorkflowFiles({ dir, env, project })
+        ? import("./chimeras/agent-tools.ts").then(({ chimeraToolsOf }) => chimeraToolsOf(this))
+        : Promise.resolve(() => []);
     return (await this.#chimeraTools)(wishes.disallowedTools ?? []).filter(({ name }) => wants(wishes, name));
   }
 }

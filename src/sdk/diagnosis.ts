@@ -77,9 +77,14 @@ function writable(folder: string): string {
 }
 
 async function models(setup: Setup): Promise<Observation> {
-  const roles = ["planner", "worker", "challenger"] as const;
+  const { worker } = setup.config.roles;
+  const outside = typeof worker === "object" ? [`worker: the outside agent ${worker.command.join(" ")}`] : [];
+  const roles = (["planner", "worker", "challenger"] as const).filter(
+    (role) => role !== "worker" || outside.length === 0,
+  );
   const routes = await Promise.all(roles.map((role) => routeFor(setup, { model: modelOf(setup, role) })));
-  const lines = routes.map((route, at) => `${roles[at]}: ${route.map(({ name }) => name).join(", then ")}`).join("\n");
+  const named = routes.map((route, at) => `${roles[at]}: ${route.map(({ name }) => name).join(", then ")}`);
+  const lines = [...named, ...outside].join("\n");
   const unpriced = [
     ...new Set(
       routes

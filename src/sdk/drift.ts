@@ -2,11 +2,12 @@ import { randomUUID } from "node:crypto";
 import { namePaths } from "../harness/tree.ts";
 import { openSnapshots } from "../workspace/snapshots.ts";
 import type { Snapshots } from "../workspace/types.ts";
+import type { Casting } from "./casting.ts";
 import type { Drift } from "./pinned.ts";
 import { snapshotsIn } from "./run-folders.ts";
 
-export const snapshotsOf = (root: string, runId: string, logs: readonly string[]): Snapshots =>
-  openSnapshots(root, snapshotsIn(root), { series: runId, leftOut: logs });
+export const snapshotsOf = ({ workspace, setup }: Casting, runId: string, leftOut: readonly string[]): Snapshots =>
+  openSnapshots(workspace.root, snapshotsIn(setup.dir), { series: runId, leftOut });
 
 /** How the workspace differs from the tree that a run last saw. */
 export async function driftSince(tree: string | undefined, snapshots: Snapshots): Promise<Drift | undefined> {

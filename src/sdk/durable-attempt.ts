@@ -25,6 +25,8 @@ export interface Attempt extends Pick<AttemptOptions, "ask" | "signal" | "supers
   resumption: Resumption | undefined;
   background?: boolean | undefined;
   sponsor?: Sponsor | undefined;
+  /** The run's folder, for its report. */
+  folder?: string | undefined;
   /** Where these are given, the attempt ends with a look at the workspace, whatever it cut off. */
   snapshots?: Snapshots | undefined;
   emit(event: RunEvent): void;
@@ -34,7 +36,7 @@ export interface Attempt extends Pick<AttemptOptions, "ask" | "signal" | "supers
 
 export async function attemptRun<Output>(
   journal: Journal,
-  { casting, limits, agents, resumption, background, sponsor, snapshots, emit, onView, ...hooks }: Attempt,
+  { casting, limits, agents, resumption, background, sponsor, snapshots, folder, emit, onView, ...hooks }: Attempt,
   program: (scope: Scope, context: RunContext, era: string) => Promise<Ending>,
 ): Promise<RunSummary<Output>> {
   const { workspace, permissions, setup } = casting;
@@ -51,6 +53,7 @@ export async function attemptRun<Output>(
     warnings: setup.warnings,
   });
   const view = viewOf(journal.past);
+  if (folder) (await import("./report-keeping.ts")).keepReport(journal, folder);
   journal.observe((record) => {
     const events = view.apply(record);
     events.forEach(emit);
@@ -92,11 +95,11 @@ export async function attemptRun<Output>(
   return view.summary(false);
 }
 
-async function queueUp(journal: Journal, { workspace, setup }: Casting, signal: AbortSignal): Promise<() => void> {
+async function queueUp(journal: Journal, { setup }: Casting, signal: AbortSignal): Promise<() => void> {
   const note = (waiting: boolean) => void (signal.aborted || journal.append({ type: "queue", waiting }));
   const places = setup.config.background?.concurrency ?? defaultBackgroundConcurrency;
   const { runId } = journal;
-  const leave = await takePlace({ folder: queueIn(workspace.root), places, runId, signal, onQueued: () => note(true) });
+  const leave = await takePlace({ folder: queueIn(setup.dir), places, runId, signal, onQueued: () => note(true) });
   try {
     note(false);
     return leave;

@@ -8,7 +8,10 @@ import type { Opening } from "../agent/turn.ts";
 import type { CheckResult } from "../harness/checks.ts";
 import type { RecordedRuling } from "../harness/critique.ts";
 import type { Move } from "../harness/flow.ts";
+import type { OutsideIntent } from "../harness/outside-agent.ts";
 import type { ExecutionPlan } from "../harness/plan.ts";
+import type { Shift } from "../harness/roles.ts";
+import type { Examined } from "../harness/standards.ts";
 import { type Answer, type JournalRecord, type Stop, type Wait, waitIdOf } from "../journal/records.ts";
 import type { Delta } from "../models/types.ts";
 import type { VisitRow } from "../workflow/trail.ts";
@@ -64,6 +67,10 @@ export type RunEvent =
   | { type: "tool_cut_off"; summary: string }
   | { type: "check_start"; command: string }
   | ({ type: "check" } & CheckResult)
+  /** A passing check was run again, with its protected files as they were. */
+  | ({ type: "examination" } & Examined)
+  | ({ type: "outside_start" } & OutsideIntent)
+  | ({ type: "outside" } & Shift)
   | ({ type: "ruling" } & RecordedRuling)
   | { type: "wait"; wait: Wait }
   | ({ type: "answer"; waitId: string } & Answer)
@@ -99,6 +106,7 @@ export function eventOf(record: JournalRecord): RunEvent | undefined {
 function startEvent(kind: string, intent: unknown): RunEvent | undefined {
   if (kind === "tool") return { type: "tool_call", summary: (intent as ToolIntent).summary };
   if (kind === "check") return { type: "check_start", command: (intent as { command: string }).command };
+  if (kind === "outside") return { type: "outside_start", ...(intent as OutsideIntent) };
   if (kind !== "model") return undefined;
   const { agent, model } = intent as ModelIntent;
   return { type: "model_call", agent, model };
@@ -109,6 +117,11 @@ function endEvent(kind: string, value: unknown): RunEvent | undefined {
   if (kind === "check") return { type: "check", ...(value as CheckResult) };
   if (kind === "prompt")
     return { type: "prompt", agent: (value as Opening).agent, text: (value as Opening).prompt.text };
+  if (kind === "examination") {
+    const examined = value as Examined | null;
+    return examined && examined.verdict !== "untouched" ? { type: "examination", ...examined } : undefined;
+  }
+  if (kind === "outside") return { type: "outside", ...(value as Shift) };
   if (kind === "hook") return hookEvent(value as HookOutcome);
   if (kind === "outcome") return { type: "step", ...(value as StepOutcome) };
   if (kind === "subagent") {

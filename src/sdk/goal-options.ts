@@ -1,5 +1,7 @@
 import { resolve } from "node:path";
 import type { Limits } from "../agent/budget.ts";
+import { UsageError } from "../base/errors.ts";
+import { isText } from "../base/text.ts";
 import type { Clock } from "../journal/clock.ts";
 import type { Store } from "../journal/store.ts";
 import type { OnApproval } from "./approvals.ts";
@@ -44,15 +46,26 @@ export interface GoalOptions {
   budget?: Partial<Limits> | undefined;
   /** Ask for approval of each plan before work on it begins. */
   reviewPlan?: boolean | undefined;
+  /** Globs of protected files that may be altered without asking. The report names those that were. */
+  unprotect?: readonly string[] | undefined;
+  /** Work in a git worktree, and commit each accepted step to a new branch. */
+  worktree?: boolean | undefined;
   /** Wait for a place among the workspace's background runs first. Meanwhile the run is `queued`. */
   background?: boolean | undefined;
   /** Aborting stops the run as `interrupted`. It can be resumed. */
   signal?: AbortSignal | undefined;
 }
 
+export type FlowOptions = Omit<GoalOptions, "worktree">;
+
 export interface ResumeOptions extends Pick<GoalOptions, "background" | "signal"> {
   /** Every agent of the run is told this from now on. */
   note?: string | undefined;
   /** New limits for the whole run, what it has spent included. */
   budget?: Partial<Limits> | undefined;
+}
+
+export function requireGlobs(unprotect: unknown): void {
+  if (!Array.isArray(unprotect) || !unprotect.every(isText))
+    throw new UsageError("bad_option", "`unprotect` must be a list of globs that are not empty.");
 }

@@ -1,11 +1,12 @@
+import { loadCatalog } from "../catalog/catalog.ts";
 import { pursueGoal } from "../harness/orchestrator.ts";
 import { Journal, newRunId } from "../journal/journal.ts";
 import { askerOf } from "./approvals.ts";
 import { attemptRun, standsAsItIs } from "./durable-attempt.ts";
 import { shielded } from "./events.ts";
-import type { Anchored, GoalOptions, HarnessOptions, ResumeOptions } from "./goal-options.ts";
+import type { Anchored, FlowOptions, GoalOptions, HarnessOptions, ResumeOptions } from "./goal-options.ts";
 import type { Resumption } from "./pinned.ts";
-import { type Prepared, withNewGoal, withStoredGoal } from "./preparation.ts";
+import { type NewGoal, type Prepared, withNewGoal, withStoredGoal } from "./preparation.ts";
 import { postSign, storeIn } from "./run-folders.ts";
 import { applicationHost } from "./run-origin.ts";
 import type { RunSummary } from "./run-summary.ts";
@@ -17,21 +18,30 @@ type Options = Anchored<HarnessOptions>;
 
 const storeOf = ({ store, cwd, env }: Options) => store ?? storeIn(cwd, env);
 
+export async function startFlow(options: Options, name: string | undefined, request: FlowOptions): Promise<RunSummary> {
+  const { readFlow } = await import("../harness/flows/read-flow.ts");
+  const { cwd: dir, env } = options;
+  const agents = (await loadCatalog({ dir, env, project: options.project })).agents.map(({ definition }) => definition);
+  const { flow: definition, project, warnings } = await readFlow({ dir, env, name, agents });
+  return startGoal({ ...options, cwd: project }, definition.goal, { ...request, flow: { definition, warnings } });
+}
+
 export function startGoal(
   options: Options,
   text: string,
-  { checks = options.checks, reviewPlan, ...control }: GoalOptions,
+  request: GoalOptions & Pick<NewGoal, "flow">,
 ): Promise<RunSummary> {
   const { clock, host = applicationHost() } = options;
   const runId = newRunId(clock?.now() ?? Date.now());
-  return withNewGoal({ runId, text, checks, reviewPlan }, options, async (prepared, input) => {
-    const journal = await Journal.create(
-      storeOf(options),
-      { runId, kind: "goal", title: input.goal.text, host, input },
-      clock,
-    );
-    return journal.closingAfter(() => attempt(options, journal, prepared, undefined, control));
-  });
+  return withNewGoal(
+    { ...request, runId, text, checks: request.checks ?? options.checks },
+    options,
+    async (prepared, input) => {
+      const title = input.goal.flow?.name ?? input.goal.text;
+      const journal = await Journal.create(storeOf(options), { runId, kind: "goal", title, host, input }, clock);
+      return journal.closingAfter(() => attempt(options, journal, prepared, undefined, request));
+    },
+  );
 }
 
 export async function resumeGoal(
@@ -47,31 +57,40 @@ export async function resumeGoal(
 }
 
 async function attempt(
-  { cwd, env, store, onApproval, onEvent }: Options,
+  options: Options,
   journal: Journal,
-  { casting, ...harness }: Prepared,
+  { casting, known: agents, worktree, ...harness }: Prepared,
   resumption: Resumption | undefined,
   { signal, background }: ResumeOptions,
 ): Promise<RunSummary> {
+  const { cwd, env, store, onApproval, onEvent } = options;
   const { runId } = journal;
-  const { warnings, config } = casting.setup;
+  const { setup, workspace } = casting;
   if (!store) postSign(runId, cwd, env);
-  const others = (await new Runs({ cwd, env, store }).live()).filter((other) => other !== runId);
-  if (others.length > 0)
-    warnings.push(
-      `Run ${others.join(" and ")} is at work in this folder too. Each will take the other's changes for its own.`,
-    );
+  if (!worktree) await warnOfNeighbours(options, runId, setup.warnings);
+  const isolated = worktree && { worktree, ...(await import("./worktree-run.ts")) };
   const hooks = { ask: askerOf(onApproval, runId), signal, background, emit: shielded(onEvent) };
-  return attemptRun(
+  const folder = store ? undefined : storeIn(cwd, env).folderOf(runId);
+  const run = await attemptRun<string>(
     journal,
-    {
-      casting,
-      limits: config.budget,
-      agents: Object.values(harness.agents),
-      resumption,
-      snapshots: harness.snapshots,
-      ...hooks,
+    { casting, limits: setup.config.budget, agents, resumption, snapshots: harness.snapshots, folder, ...hooks },
+    (scope, context, era) => {
+      const pursue = () => pursueGoal(scope, { ...harness, context, era });
+      return isolated
+        ? isolated.inWorktree(scope, { setup, workspace, worktree: isolated.worktree }, pursue)
+        : pursue();
     },
-    (scope, context, era) => pursueGoal(scope, { ...harness, context, era }),
+  );
+  await isolated?.leaveWorktree(setup, isolated.worktree, run);
+  return run;
+}
+
+async function warnOfNeighbours(options: Options, runId: string, warnings: string[]): Promise<void> {
+  const runs = new Runs(options);
+  const others = await Promise.all((await runs.live()).filter((id) => id !== runId).map((id) => runs.get(id)));
+  const ids = others.filter(({ branch, status }) => !branch && status !== "queued").map((other) => other.runId);
+  if (ids.length === 0) return;
+  warnings.push(
+    `Run ${ids.join(" and ")} is at work in this folder too. Each will take the other's changes for its own, unless it has --worktree.`,
   );
 }

@@ -2,6 +2,7 @@ import type { Limits } from "../agent/budget.ts";
 import {
   type Anchored,
   anchored,
+  type FlowOptions,
   type GoalOptions,
   type HarnessOptions,
   harnessOptions,
@@ -9,6 +10,8 @@ import {
 } from "./goal-options.ts";
 import type { RunSummary } from "./run-summary.ts";
 import { defined, requireKnown } from "./setup.ts";
+
+const flowOptions = ["checks", "budget", "reviewPlan", "unprotect", "signal", "background"] as const;
 
 /** Drives a goal through Plan, Act, Critique and Replan, on a journal that survives the process. */
 export class HarnessRuntime {
@@ -21,8 +24,14 @@ export class HarnessRuntime {
 
   /** Resolves when the run ends or parks. It rejects only for bad settings, or storage that fails. */
   async run(goal: string, options: GoalOptions = {}): Promise<RunSummary> {
-    requireKnown(options, ["checks", "budget", "reviewPlan", "signal", "background"]);
+    requireKnown(options, [...flowOptions, "worktree"]);
     return (await import("./goal-runner.ts")).startGoal(this.#with(options.budget), goal, options);
+  }
+
+  /** The same, with the goal and the steps of a Markdown flow. Without a name, the project must have just one. */
+  async runFlow(name?: string, options: FlowOptions = {}): Promise<RunSummary> {
+    requireKnown(options, flowOptions);
+    return (await import("./goal-runner.ts")).startFlow(this.#with(options.budget), name, options);
   }
 
   /** Goes on with a run that was interrupted, paused, waiting or failed. A run that is over is returned as it is. */

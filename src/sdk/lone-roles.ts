@@ -46,7 +46,9 @@ export async function critiquePlan(goal: string, plan: PlanInput, options: RoleO
     ),
     [],
   );
-  return alone(goal, options, (scope, harness) => critique(scope, harness, "plan", [planCriterion], prompt));
+  return alone(goal, options, (scope, harness) =>
+    critique(scope, harness, { subject: "plan", criteria: [planCriterion] }, () => prompt),
+  );
 }
 
 export interface StepCritique {
@@ -102,7 +104,7 @@ async function alone<T extends object>(
         const snapshots = openSnapshots(workspace.root, folder);
         const run = await runPlainly(
           { workspace, policy, budget: setup.config.budget, signal: options.signal },
-          (scope, context) => program(scope, { ...prepared, context, snapshots, era: "alone" }),
+          (scope, context) => program(scope, { ...prepared, context, snapshots, lessons: undefined, era: "alone" }),
         );
         if ("error" in run) throw new VeraError(run.error.kind, run.error.message);
         if ("status" in run.value) throw new VeraError(run.value.reason, run.value.message);

@@ -7,6 +7,7 @@ import type { JournalRecord, RecordOf } from "../journal/records.ts";
 import type { TryEnded } from "../workflow/trail.ts";
 import type { Permissions } from "./permissions.ts";
 import { defined } from "./setup.ts";
+import type { Worktree } from "./worktree-run.ts";
 
 /** Choices that hold for later attempts too, until one of them makes another. */
 export interface Remembered {
@@ -24,6 +25,9 @@ export interface Remembered {
 /** The `input` of a durable run's start record. */
 export interface Pinned extends Remembered {
   permissions: Permissions;
+  /** The workspace, where that is not the project's folder. A relative path starts from there. */
+  root?: string | undefined;
+  worktree?: Worktree | undefined;
 }
 
 export interface PinnedGoal extends Pinned {

@@ -1,39 +1,51 @@
+import { mkdirSync } from "node:fs";
+import { relative, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { StorageError, UsageError } from "../base/errors.ts";
 import { isText } from "../base/text.ts";
-import { defaultAllowances, type Goal, type Harness } from "../harness/harness.ts";
+import type { MarkdownFlow } from "../harness/flow-definition.ts";
+import type { Goal, Harness } from "../harness/harness.ts";
 import type { JournalRecord, RecordOf } from "../journal/records.ts";
 import { Casting } from "./casting.ts";
 import { driftSince, snapshotsOf } from "./drift.ts";
-import { castGoal, checksOf, fromCatalog } from "./goal-cast.ts";
+import { castGoal, checksOf, fromCatalog, type GoalCast, newGoal } from "./goal-cast.ts";
+import { withFlow, writeHandOver } from "./goal-flow.ts";
+import { type GoalOptions, requireGlobs } from "./goal-options.ts";
 import { chosen, configuredPermissions } from "./permissions.ts";
 import { type PinnedGoal, type Remembered, type Resumption, recall } from "./pinned.ts";
 import { choicesIn, type RunChoices, setUpAgain } from "./resumption.ts";
 import { snapshotsIn } from "./run-folders.ts";
-import { setUp } from "./setup.ts";
+import { type Place, type Setup, setUp } from "./setup.ts";
+import type { Worktree } from "./worktree-run.ts";
 
 /**
  * Everything that can be wrong with a goal's settings comes out here, before a run is created or its journal touched.
  * The work is a callback, because any MCP servers run only for as long as it does.
  */
 
-export interface Prepared extends Omit<Harness, "context" | "era"> {
+export interface Prepared extends Omit<Harness, "context" | "era">, GoalCast {
   casting: Casting;
+  worktree: Worktree | undefined;
+}
+
+export interface NewGoal extends Pick<GoalOptions, "checks" | "reviewPlan" | "unprotect" | "worktree"> {
+  runId: string;
+  text: string;
+  flow?: { definition: MarkdownFlow; warnings: readonly string[] } | undefined;
 }
 
 /** Far above any real goal, and far below any context window that could hold the work on it. */
 const longestGoal = 200_000;
 
+const worktrees = () => import("./worktree-run.ts");
+
 export async function withNewGoal<T>(
-  {
-    runId,
-    text,
-    checks,
-    reviewPlan = false,
-  }: { runId: string; text: string; checks?: readonly string[] | undefined; reviewPlan?: boolean | undefined },
+  request: NewGoal,
   options: RunChoices,
   work: (prepared: Prepared, pinned: PinnedGoal) => Promise<T>,
 ): Promise<T> {
+  const { runId, text, checks, reviewPlan = false, unprotect = [] } = request;
+  const flow = request.flow?.definition;
   if (!isText(text)) throw new UsageError("bad_goal", "The goal is empty. Say what is to be done.");
   if (text.length > longestGoal) {
     throw new UsageError(
@@ -41,27 +53,35 @@ export async function withNewGoal<T>(
       `A goal can have ${longestGoal} characters. Put the rest in a file, and name that in the goal.`,
     );
   }
+  requireGlobs(unprotect);
   const setup = await setUp(options, checks);
+  setup.warnings.push(...(request.flow?.warnings ?? []));
   const configured = configuredPermissions(setup, "auto");
-  const casting = new Casting(setup, chosen(configured, options));
-  const { workspace, permissions } = casting;
-  const goal: Goal = {
-    text: workspace.redact(text),
-    checks: checksOf(setup),
-    reviewPlan,
-    limits: defaultAllowances,
-    ...(await fromCatalog(casting, text)),
-  };
-  if (goal.checks.some(({ command }) => workspace.redact(command) !== command)) {
+  const permissions = chosen(configured, options);
+  const atHome = new Casting(setup, permissions);
+  const plain = { ...(await newGoal(atHome, text, unprotect)), reviewPlan };
+  const goal = flow ? withFlow(plain, flow, setup.dir) : plain;
+  const stored = JSON.stringify([goal.checks, goal.flow]);
+  if (atHome.workspace.redact(stored) !== stored) {
     throw new UsageError(
       "bad_check",
-      "A check holds a provider's API key, which would be stored with the run. Take it out.",
+      `A check${flow ? " or a brief" : ""} holds a provider's API key, which would be stored with the run. Take it out.`,
     );
   }
-  await casting.noteProblems();
+  await atHome.noteProblems();
+
+  const worktree = request.worktree ? await (await worktrees()).planWorktree(setup, runId) : undefined;
+  const root = worktree?.root ?? (flow && relative(setup.dir, flow.workspace));
   const remembered = choicesIn({ ...options, posture: undefined });
-  const pinned = { ...remembered, goal, permissions, configured, checksFromConfig: !checks?.length };
-  return casting.toolbox.using(async () => work(await prepare(runId, casting, goal, remembered), pinned));
+  const pinned = { ...remembered, goal, permissions, configured, checksFromConfig: !checks?.length, root, worktree };
+  const casting = root === undefined ? atHome : new Casting(setup, permissions, [], await placeOf(setup, pinned));
+  return casting.toolbox.using(async () => {
+    const prepared = await prepare(runId, casting, pinned, remembered).catch(async (error) => {
+      if (worktree) await (await worktrees()).discardWorktree(setup, worktree);
+      throw error;
+    });
+    return work(prepared, pinned);
+  });
 }
 
 export async function withStoredGoal<T>(
@@ -74,31 +94,59 @@ export async function withStoredGoal<T>(
   const { pinned, tree } = recall<PinnedGoal>(past);
   const { goal } = pinned;
   const { setup, permissions, choices, current } = await setUpAgain(past, options);
-  const casting = new Casting(setup, permissions);
+  const casting = new Casting(setup, permissions, [], await placeOf(setup, pinned));
 
   const commands = (checks: Goal["checks"]) => checks.map(({ command }) => command);
   if (pinned.checksFromConfig && !isDeepStrictEqual(commands(goal.checks), commands(checksOf(setup)))) {
     setup.warnings.push("The config's checks have changed. This run keeps those that it began with.");
   }
-  if (
-    JSON.stringify({ agents: goal.agents, guidance: goal.guidance }) !==
-    JSON.stringify(await fromCatalog(casting, goal.text))
-  ) {
+  const { agents, guidance } = await fromCatalog(casting, goal.text);
+  if (JSON.stringify([goal.guidance, !goal.flow && goal.agents]) !== JSON.stringify([guidance, !goal.flow && agents])) {
     setup.warnings.push("The agents, skills or AGENTS.md have changed. This run keeps those that it began with.");
   }
   await casting.noteProblems();
   return casting.toolbox.using(async () => {
-    const prepared = await prepare(runId, casting, goal, current);
+    const prepared = await prepare(runId, casting, pinned, current);
     const drift = await driftSince(tree, prepared.snapshots);
     if (tree && drift && !(await prepared.snapshots.has(tree))) {
-      const message = `This run's snapshots are not in ${snapshotsIn(casting.workspace.root)}. Copy that folder along with the run's.`;
+      const message = `This run's snapshots are not in ${snapshotsIn(setup.dir)}. Copy that folder along with the run's.`;
       throw new StorageError("snapshots_missing", message);
     }
     return work(prepared, { ...choices, note: note && casting.workspace.redact(note), drift });
   });
 }
 
-async function prepare(runId: string, casting: Casting, goal: Goal, { logs, model }: Remembered): Promise<Prepared> {
-  const snapshots = snapshotsOf(casting.workspace.root, runId, logs);
-  return { casting, goal, snapshots, ...(await castGoal(casting, goal, model, [])) };
+async function placeOf(setup: Setup, { goal: { flow }, root = ".", worktree }: PinnedGoal): Promise<Place> {
+  if (worktree) return { ...(await (await worktrees()).enterWorktree(setup, worktree)), ownLessons: true };
+  const place = { root: resolve(setup.dir, root), readable: flow && [resolve(setup.dir, flow.folder)] };
+  mkdirSync(place.root, { recursive: true });
+  return place;
+}
+
+async function prepare(
+  runId: string,
+  casting: Casting,
+  { goal, worktree }: PinnedGoal,
+  { logs, model }: Remembered,
+): Promise<Prepared> {
+  const { setup, workspace } = casting;
+  // What Vera writes itself is no part of the work.
+  const own = [...logs, ...Object.values(goal.flow?.summaries ?? {})].map((path) =>
+    relative(workspace.root, resolve(setup.dir, path)),
+  );
+  const snapshots = snapshotsOf(
+    casting,
+    runId,
+    own.filter((path) => !path.startsWith("../")),
+  );
+  const afterStep: Harness["afterStep"] = async (step, from) =>
+    worktree ? (await worktrees()).commitStep(setup, worktree, step, from) : writeHandOver(goal, setup.dir, step);
+  return {
+    casting,
+    goal,
+    worktree,
+    snapshots,
+    afterStep: worktree || goal.flow ? afterStep : undefined,
+    ...(await castGoal(casting, goal, model)),
+  };
 }

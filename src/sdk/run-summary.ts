@@ -23,6 +23,8 @@ export interface RunSummary<Output = string> {
   language?: "yaml" | "typescript";
   /** The goal or workflow whose agent started this run. */
   parentRunId?: string | undefined;
+  /** For a run in a worktree: where its accepted steps are committed. */
+  branch?: string | undefined;
   /** The goal, or whatever else names the run. */
   title: string;
   host: string;
@@ -40,6 +42,7 @@ export function summarize<Output>(
   usage: TotalUsage,
 ): RunSummary<Output> {
   const { output, verifiedBy, ...report } = (now.result ?? {}) as GoalReport;
+  const { worktree } = (start.input ?? {}) as { worktree?: { branch: string } };
   return {
     runId: start.runId,
     kind: start.kind,
@@ -54,6 +57,7 @@ export function summarize<Output>(
       language: languageOf(start),
       parentRunId: (start.input as Pick<RunSummary, "parentRunId">).parentRunId,
     }),
+    ...(worktree && { branch: worktree.branch }),
     title: start.title,
     host: start.host,
     startedAt: new Date(start.at).toISOString(),

@@ -7,6 +7,7 @@ import type { ConfigFile } from "../catalog/config-schema.ts";
 import { veraHome } from "../catalog/home.ts";
 import type { AnyAdapter } from "../models/ai-sdk/detect.ts";
 import { ModelPool, type ModelSource } from "../models/pool.ts";
+import { existing } from "../workspace/paths.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import type { Permissions } from "./permissions.ts";
@@ -59,16 +60,29 @@ export function requireKnown<Options extends object>(
     throw new UsageError("bad_option", `There is no option "${unknown}" here. There are: ${known.join(", ")}.`);
 }
 
+/** Where agents work, if that is not the project's folder: in a worktree, or in a flow's workspace. */
+export interface Place {
+  root?: string | undefined;
+  /** What their commands inherit. */
+  env?: NodeJS.ProcessEnv | undefined;
+  /** Folders outside it that they may read. */
+  readable?: readonly string[] | undefined;
+  /** Lessons are written there, and not in the project. */
+  ownLessons?: boolean | undefined;
+}
+
 /** The config and the models of one attempt. */
 export interface Setup extends LoadedConfig {
   /** What it was made from. */
   options: RuntimeOptions;
+  /** The real path of the project's folder, which has the config, the catalog and the runs. */
+  dir: string;
   pool: ModelPool;
   env: NodeJS.ProcessEnv;
   project: boolean;
   /** What a person should know about these settings. */
   warnings: string[];
-  openWorkspace(permissions: Permissions): Workspace;
+  openWorkspace(permissions: Permissions, place?: Place): Workspace;
   /** The limits that are set, with `over` checked and laid over them. */
   budgetWith(over: Partial<Limits> | undefined): Promise<Partial<Limits>>;
 }
@@ -98,6 +112,7 @@ export async function setUp(options: RuntimeOptions, checks?: readonly string[])
   return {
     ...loaded,
     options,
+    dir: existing(root) ?? root,
     pool,
     env,
     project,
@@ -106,8 +121,15 @@ export async function setUp(options: RuntimeOptions, checks?: readonly string[])
       ignored.length > 0
         ? [`${file} is not trusted, so these settings are ignored: ${ignored.join(", ")}. Run \`vera trust\`.`]
         : [],
-    openWorkspace: ({ sandbox }) =>
-      openWorkspace({ root, sandbox, env, secrets: pool.secrets(), guarded: [veraHome(env), ...loaded.files] }),
+    openWorkspace: ({ sandbox }, place = {}) =>
+      openWorkspace({
+        root: place.root ?? root,
+        readable: place.readable,
+        sandbox,
+        env: place.env ?? env,
+        secrets: pool.secrets(),
+        guarded: [veraHome(env), ...loaded.files],
+      }),
   };
 }
 

@@ -61,5 +61,5 @@ const projectMaterial =
   /(^|\/)(\.(git|flow|pi|claude|agents)(\/|$)|\.vera(\/(agents|skills|flows|workflows|config\.json)(\/|$)|$))/;
 
 /** Run folders and Vera's home hold other agents' transcripts and the signing key, so reading them is not ordinary. */
-export const isPrivate = ({ guarded, inside, shown }: Location): boolean =>
-  guarded && (!inside || /(^|\/)\.chimera(\/|$)/.test(shown) || !projectMaterial.test(shown));
+export const isPrivate = ({ guarded, inside, readable, shown }: Location): boolean =>
+  guarded && (!(inside || readable) || /(^|\/)\.chimera(\/|$)/.test(shown) || !projectMaterial.test(shown));

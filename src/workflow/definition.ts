@@ -69,6 +69,8 @@ export interface CheckTask extends Tried {
   timeoutMs: number;
   network: boolean;
   repeatable: boolean;
+  /** It must also pass with the protected files as they were when the run began. */
+  protect: boolean;
 }
 
 export interface ApprovalTask extends Placed {

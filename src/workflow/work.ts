@@ -1,8 +1,10 @@
 import type { Agent, RunContext } from "../agent/agent.ts";
 import type { Turn } from "../agent/turn.ts";
 import type { Goal, Harness } from "../harness/harness.ts";
+import type { ProtectionRules } from "../harness/protection/types.ts";
 import type { Scope } from "../journal/scope.ts";
 import type { Snapshots } from "../workspace/types.ts";
+import type { Alterations } from "./alterations.ts";
 import type { Artifacts, Files } from "./artifacts.ts";
 import type { AgentTask, Compiled, Definition, Task } from "./definition.ts";
 import type { Facts } from "./expressions/facts.ts";
@@ -21,12 +23,14 @@ export interface Host {
   /** The era in which a try ended, or the present one. A finished goal is replayed, and never reviewed again. */
   eraOf(path: string): string;
   snapshots: Snapshots;
+  protection: ProtectionRules;
 }
 
 /** Where a task stands. */
 export interface Setting {
   host: Host;
   context: RunContext;
+  alterations: Alterations;
   definition: Definition;
   facts: Facts;
   /** Evaluates a task's expressions. Tasks that hold other tasks come back through here. */

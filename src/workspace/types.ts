@@ -61,6 +61,8 @@ export interface Location {
   /** Relative to the workspace where it is inside, else absolute. */
   shown: string;
   inside: boolean;
+  /** It is outside, in a folder that agents may read. */
+  readable?: boolean;
   /** `.env`, a private key and the like. */
   secret: boolean;
   /** Git's internals, run folders, lessons, or Vera's own config, key and definitions. */
@@ -84,6 +86,8 @@ export interface WorkspaceOptions {
   env?: NodeJS.ProcessEnv | undefined;
   /** Provider keys. No command gets a variable that holds one, and `redact` masks them. */
   secrets?: readonly string[] | undefined;
+  /** Folders outside it that agents and their commands may read. */
+  readable?: readonly string[] | undefined;
   /** Further absolute paths that no agent may write, such as Vera's home and the config file in use. */
   guarded?: readonly string[] | undefined;
   /** By default, bubblewrap on Linux and sandbox-runtime on macOS. `bubblewrap-copy` makes views without an overlay. */

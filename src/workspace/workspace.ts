@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { UsageError } from "../base/errors.ts";
 import { redactor } from "./environment.ts";
-import { existing, locate } from "./paths.ts";
+import { existing, locate, within } from "./paths.ts";
 import type { Shell, Workspace, WorkspaceOptions } from "./types.ts";
 
 /** Opens a folder for agents to work in. It starts no process: the shell and the sandbox load on first use. */
@@ -17,9 +17,15 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
   }
   const guarded = (options.guarded ?? []).map((path) => resolve(root, path));
 
+  const readable = (options.readable ?? [])
+    .flatMap((path) => existing(path) ?? [])
+    .filter((path) => !within(root, path));
+  const given = options.sandbox ?? {};
+  const sandbox = given === "off" ? given : { ...given, read: [...(given.read ?? []), ...readable] };
+
   let loading: Promise<Shell> | undefined;
   const shell = () => {
-    loading ??= import("./shell.ts").then(({ openShell }) => openShell({ ...options, root, guarded }));
+    loading ??= import("./shell.ts").then(({ openShell }) => openShell({ ...options, root, guarded, sandbox }));
     return loading;
   };
 
@@ -29,7 +35,11 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
       sandbox: async () => (await shell()).sandbox(),
       run: async (command) => (await shell()).run(command),
     },
-    locate: (path) => locate(root, guarded, path),
+    locate(path) {
+      const location = locate(root, guarded, path);
+      const isOpen = !location.inside && readable.some((folder) => within(folder, location.real));
+      return isOpen ? { ...location, readable: true } : location;
+    },
     redact: redactor(options.secrets ?? []),
   };
 }

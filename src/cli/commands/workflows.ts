@@ -26,7 +26,7 @@ export async function run(call: Invocation, workflow: string): Promise<number> {
   const inputs = await inputsOf(call, definition);
   const { start } = await import("../drive.ts");
   return start(call, (options, control) =>
-    new ChimeraRuntime(options).run(named(call, workflow), { ...control, inputs }),
+    new ChimeraRuntime(options).run(named(call, workflow), { ...control, inputs, unprotect: call.flags.unprotect }),
   );
 }
 

@@ -7,16 +7,23 @@ export interface Setting {
   posture: Posture;
   sandboxed: boolean;
   network: boolean;
+  flowFolder?: string | undefined;
 }
 
 export const ignoredFiles =
   "Ignored files, dependency folders and caches such as __pycache__ are no part of the work or of its diff, and may stay.";
 
+export const describeFlowFolder = ({ flowFolder }: Setting): string | false =>
+  flowFolder !== undefined &&
+  `You may read the flow's own files, in ${flowFolder}. Paths in a brief that are not in the workspace start there.`;
+
 /** What the worker's commands, and so the checks, can do. */
-export function describeSetting({ root, posture, sandboxed, network }: Setting): string {
+export function describeSetting(setting: Setting): string {
+  const { root, posture, sandboxed, network } = setting;
   const confined = sandboxed && posture !== "full_access";
   const facts = [
     `The workspace is ${root}. Paths are relative to it, and every command starts there in a new shell.`,
+    describeFlowFolder(setting),
     posture === "readonly" && "This run is read-only: no file can be changed.",
     confined &&
       "Commands run in a sandbox. Outside the workspace they see only system folders and toolchains; the home folder " +

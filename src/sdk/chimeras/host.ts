@@ -4,7 +4,6 @@ import { stricter } from "../../agent/policy.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
 import { paragraphs } from "../../base/prompt-text.ts";
 import type { AgentDefinition } from "../../catalog/agent-definition.ts";
-import { defaultAllowances } from "../../harness/harness.ts";
 import { reportBlocked } from "../../harness/roles.ts";
 import type { Route } from "../../models/types.ts";
 import type { AgentTask, Compiled, Definition, Task } from "../../workflow/definition.ts";
@@ -12,7 +11,7 @@ import { checkerOf } from "../../workflow/inputs.ts";
 import type { Host } from "../../workflow/work.ts";
 import { setUpBound } from "../binding.ts";
 import type { Casting } from "../casting.ts";
-import { castGoal, checksOf, fromCatalog, modelOf } from "../goal-cast.ts";
+import { castGoal, newGoal } from "../goal-cast.ts";
 import { chooseModel, routeFor } from "../model-choice.ts";
 import type { Remembered } from "../pinned.ts";
 import { defined } from "../setup.ts";
@@ -67,8 +66,13 @@ export async function modelsOf(cast: Cast, limits: Partial<Limits>): Promise<Pic
   const { setup } = cast.casting;
   async function routesOf(task: Task): Promise<[string, Route][]> {
     if (task.type === "goal") {
-      const roles = ["planner", "worker", "challenger"] as const;
-      return Promise.all(roles.map(async (role) => [role, await routeFor(setup, { model: modelOf(setup, role) })]));
+      const { known } = await castGoal(
+        cast.casting,
+        await newGoal(cast.casting, task.goal),
+        cast.remembered.model,
+        cast.denied,
+      );
+      return known.map(({ name, route }) => [name, route]);
     }
     if (task.type !== "agent") return [];
     const { definition, ...override } = bindingOf(cast, task);
@@ -94,7 +98,10 @@ export async function modelsOf(cast: Cast, limits: Partial<Limits>): Promise<Pic
   return agents;
 }
 
-export function hostOf(cast: Cast, run: Pick<Host, "trusted" | "artifacts" | "snapshots" | "eraOf">): Host {
+export function hostOf(
+  cast: Cast,
+  run: Pick<Host, "trusted" | "artifacts" | "snapshots" | "eraOf" | "protection">,
+): Host {
   const { casting, definitions, agents, remembered, denied } = cast;
   const { trusted, snapshots } = run;
   const checkers = new Map<AgentTask, ReturnType<typeof checkerOf>>();
@@ -113,9 +120,8 @@ export function hostOf(cast: Cast, run: Pick<Host, "trusted" | "artifacts" | "sn
       return { agent: { ...agent, tools }, turn };
     },
     async pinGoal(text, commands) {
-      const given = commands.length > 0 ? commands.map((command) => ({ command, trusted })) : checksOf(casting.setup);
-      const { guidance } = await fromCatalog(casting, text);
-      return { text, checks: given, reviewPlan: false, limits: defaultAllowances, agents, guidance };
+      const goal = { ...(await newGoal(casting, text)), agents, protection: run.protection };
+      return commands.length > 0 ? { ...goal, checks: commands.map((command) => ({ command, trusted })) } : goal;
     },
     castGoal: async (goal) => ({ goal, snapshots, ...(await castGoal(casting, goal, remembered.model, denied)) }),
   };

@@ -6,7 +6,7 @@ export interface ChimeraOptions extends Omit<HarnessOptions, "checks"> {
   tools?: readonly Tool[] | undefined;
 }
 
-export interface ChimeraRunOptions extends Pick<GoalOptions, "budget" | "signal" | "background"> {
+export interface ChimeraRunOptions extends Pick<GoalOptions, "budget" | "unprotect" | "signal" | "background"> {
   inputs?: Record<string, unknown> | undefined;
 }
 

@@ -1,6 +1,7 @@
 import { defaultLimits, type Limits, type Sponsor } from "../../agent/budget.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { AgentDefinition } from "../../catalog/agent-definition.ts";
+import type { ProtectionRules } from "../../harness/protection/types.ts";
 import { Journal } from "../../journal/journal.ts";
 import type { JournalRecord } from "../../journal/records.ts";
 import { Artifacts } from "../../workflow/artifacts.ts";
@@ -13,7 +14,7 @@ import { Casting } from "../casting.ts";
 import { driftSince, snapshotsOf } from "../drift.ts";
 import { attemptRun, standsAsItIs } from "../durable-attempt.ts";
 import { shielded } from "../events.ts";
-import type { Anchored } from "../goal-options.ts";
+import { type Anchored, requireGlobs } from "../goal-options.ts";
 import { chosen, configuredPermissions, type Permissions } from "../permissions.ts";
 import { type Pinned, type Resumption, recall } from "../pinned.ts";
 import { choicesIn, setUpAgain } from "../resumption.ts";
@@ -36,6 +37,7 @@ export interface PinnedChimera extends Pinned {
   inputs: Record<string, unknown>;
   agents: AgentDefinition[];
   configured: Permissions;
+  protection: ProtectionRules;
   /** Present if a model started the run: the tools that it was denied. */
   denied?: readonly string[] | undefined;
   parentRunId?: string | undefined;
@@ -64,7 +66,8 @@ export async function startChimera(
   workflow: string,
   request: ChimeraRunOptions & Errand,
 ): Promise<RunSummary<unknown>> {
-  const { patron, runId } = request;
+  const { patron, runId, unprotect = [] } = request;
+  requireGlobs(unprotect);
   const settings = { ...options, budget: { ...options.budget, ...defined(request.budget) } };
   const setup = await setUp(settings);
   const configured = configuredPermissions(setup, "auto");
@@ -90,6 +93,7 @@ export async function startChimera(
     agents,
     permissions,
     configured,
+    protection: { protect: setup.config.protect, unprotect },
     denied,
     parentRunId: patron?.parentRunId,
   };
@@ -136,7 +140,7 @@ export async function resumeChimera(
       remembered: again.current,
     };
     const ready = await getReady(cast, Object.assign({}, ...past.map(budgetIn), again.choices.budget));
-    const drift = await driftSince(recall(past).tree, snapshotsOf(casting.workspace.root, runId, again.current.logs));
+    const drift = await driftSince(recall(past).tree, snapshotsOf(casting, runId, again.current.logs));
     const resumption = { ...again.choices, drift, note: note && casting.workspace.redact(note) };
     return attempt(options, journal, ready, resumption, request);
   });
@@ -176,17 +180,18 @@ function attempt(
   const { runId } = journal;
   const { casting, definitions } = cast;
   const { pinned, endedIn } = recall<PinnedChimera>(journal.past);
-  const { inputs, denied } = pinned;
+  const { inputs, denied, protection } = pinned;
   if (!store) postSign(runId, cwd, env);
-  const artifacts = new Artifacts(store ? undefined : storeIn(cwd, env).folderOf(runId), casting.workspace.redact);
+  const folder = store ? undefined : storeIn(cwd, env).folderOf(runId);
+  const artifacts = new Artifacts(folder, casting.workspace.redact);
   artifacts.writeStart(definitions, inputs);
-  const snapshots = snapshotsOf(casting.workspace.root, runId, cast.remembered.logs);
-  const run = { artifacts, snapshots, trusted: !patron && !denied };
+  const snapshots = snapshotsOf(casting, runId, cast.remembered.logs);
+  const run = { artifacts, snapshots, protection, trusted: !patron && !denied };
   const hooks = { ask: askerOf(onApproval, runId), signal, emit: shielded(onEvent), onView };
   return casting.toolbox.using(() =>
     attemptRun(
       journal,
-      { casting, limits, agents, resumption, background, snapshots, sponsor: patron?.sponsor, ...hooks },
+      { casting, limits, agents, resumption, background, snapshots, folder, sponsor: patron?.sponsor, ...hooks },
       (scope, context, era) => {
         const host = hostOf(cast, { ...run, eraOf: (path) => endedIn.get(path) ?? era });
         return interpret(scope, host, { ...context, depth: patron?.depth }, inputs);

@@ -25,7 +25,7 @@ export class ChimeraRuntime {
 
   /** Resolves when the run ends or parks. It rejects for a mistake that shows before it starts, or storage that fails. */
   async run(workflow: string, options: ChimeraRunOptions = {}): Promise<RunSummary<unknown>> {
-    requireKnown(options, ["inputs", "budget", "signal", "background"]);
+    requireKnown(options, ["inputs", "budget", "unprotect", "signal", "background"]);
     return (await import("./runner.ts")).startChimera(this.#options, workflow, options);
   }
 

@@ -85,7 +85,17 @@ const anyText = z.string();
 
 export function readCheck({ values, nodes }: Kind<"check">, reading: Reading): CheckTask {
   const { report } = reading.notes;
-  const { retries, backoff, timeout = 0, env: _, run = "", network = false, repeatable = false, ...settings } = values;
+  const {
+    retries,
+    backoff,
+    timeout = 0,
+    env: _,
+    run = "",
+    network = false,
+    repeatable = false,
+    protect = false,
+    ...settings
+  } = values;
   const form = `env: { VALUE: "${opener} … }}" }`;
   refuseTemplates(
     "run",
@@ -105,6 +115,7 @@ export function readCheck({ values, nodes }: Kind<"check">, reading: Reading): C
     env: Object.fromEntries(env),
     network,
     repeatable,
+    protect,
     ...triesOf(values),
     timeoutMs: timeout,
   };

@@ -101,6 +101,7 @@ const check = kind(
       .describe("Environment variables for the command. Each value is a template."),
     stdin: z.string().optional().describe("The command's standard input. A template."),
     network: flag("Opens the sandbox's network for this command."),
+    protect: flag("It must also pass with the tests as they were when the run began, or a person approves their diff."),
     repeatable: flag("Runs the command again, without asking, if a crash cut it off."),
     ...tries,
     timeout: duration(1).prefault("30m").describe("How long each try may take. A command that overruns fails."),

@@ -2,9 +2,10 @@ import { permitCheck } from "../../agent/check-permission.ts";
 import { StorageError, VeraError } from "../../base/errors.ts";
 import { paragraphs } from "../../base/prompt-text.ts";
 import { clip, lastLines, oneLine, spanOf } from "../../base/text.ts";
+import { look } from "../../harness/tree.ts";
 import { beginOnce, rejectionOf } from "../../journal/at-most-once.ts";
 import type { Effect } from "../../journal/scope.ts";
-import type { CommandResult } from "../../workspace/types.ts";
+import type { Command, CommandResult } from "../../workspace/types.ts";
 import type { CheckTask } from "../definition.ts";
 import { type CheckResult, Withheld } from "../results.ts";
 import { failedResult, type Outcome, type Setting, type Work } from "../work.ts";
@@ -16,7 +17,7 @@ type Ran = (Omit<CommandResult, "output"> & { output?: string }) | ({ error: str
 const longestStream = 8 * 2 ** 20;
 const longestShownInput = 20_000;
 
-export function checkWork(task: CheckTask, { facts, context, host }: Setting): Work {
+export function checkWork(task: CheckTask, { facts, context, host, alterations }: Setting): Work {
   const { run: line, network, timeoutMs } = task;
   const { shell, redact } = context.workspace;
   const env = Object.fromEntries(Object.entries(task.env).map(([name, value]) => [name, facts.text(value)]));
@@ -30,8 +31,15 @@ export function checkWork(task: CheckTask, { facts, context, host }: Setting): W
   let unsettled = false;
   let begunHere = false;
 
-  async function execute(effect: Effect, retries: number, doubted: boolean): Promise<Ran> {
+  async function allow(effect: Effect, retries: number): Promise<Command | { refusal: string }> {
     const allowed = await permitCheck(effect, context, { line, network, shown, trusted: host.trusted }, retries);
+    return "refusal" in allowed
+      ? allowed
+      : { line, placement: allowed.placement, env, stdin, network, timeoutMs, signal: effect.signal };
+  }
+
+  async function execute(effect: Effect, retries: number, doubted: boolean): Promise<Ran> {
+    const allowed = await allow(effect, retries);
     if ("refusal" in allowed)
       return { error: `${name} may not run. ${allowed.refusal}`, reason: "rejected", fatal: true };
     const refusal = await beginOnce(effect, name, { repeatable: task.repeatable, doubted });
@@ -39,18 +47,7 @@ export function checkWork(task: CheckTask, { facts, context, host }: Setting): W
       return { error: rejectionOf(`running ${name} again`, refusal.reason), reason: "rejected", noRetry: true };
     begunHere = true;
     try {
-      const { placement } = allowed;
-      const { signal } = effect;
-      const { output, ...ran } = await shell.run({
-        line,
-        placement,
-        env,
-        stdin,
-        network,
-        timeoutMs,
-        signal,
-        wholeUpTo: longestStream,
-      });
+      const { output, ...ran } = await shell.run({ ...allowed, wholeUpTo: longestStream });
       return output === ran.stdout + ran.stderr ? ran : { ...ran, output };
     } catch (error) {
       if (!(error instanceof VeraError) || error instanceof StorageError) throw error;
@@ -61,6 +58,7 @@ export function checkWork(task: CheckTask, { facts, context, host }: Setting): W
   return {
     files: { "command.sh": `${command}\n`, "stdin.txt": stdin },
     async run(scope) {
+      const began = task.protect && (await look(scope, "tree", { ...host, era: host.eraOf("") }));
       const doubted = unsettled && !begunHere;
       unsettled = true;
       const ran = await scope.effect("run", "command", (effect) => execute(effect, scope.retries, doubted));
@@ -69,6 +67,10 @@ export function checkWork(task: CheckTask, { facts, context, host }: Setting): W
       if ("error" in ran) return { ...ran, result: failedResult(task, ran.error) };
       const { exitCode, timedOut, stdout, stderr, denial, output: log = stdout + stderr } = ran;
       const ok = exitCode === 0 && !timedOut;
+      if (ok && began)
+        await alterations.examine(scope, { id: shown, line, began: began.tree }, (effect) =>
+          allow(effect, scope.retries),
+        );
       const how = timedOut ? `did not end within ${spanOf(timeoutMs)}` : `exited with ${exitCode}`;
       const whole = (stream: "stdout" | "stderr") =>
         ran.cut?.includes(stream)
