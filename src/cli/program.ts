@@ -61,6 +61,7 @@ export function program(): Command {
   const resumption = () => import("./commands/resume.ts");
   const inspect = () => import("./commands/inspect.ts");
   const control = () => import("./commands/control.ts");
+  const flows = () => import("./commands/flows.ts");
   const workflows = () => import("./commands/workflows.ts");
   const catalog = () => import("./commands/catalog.ts");
 
@@ -78,6 +79,12 @@ export function program(): Command {
     "one read-only turn, which also reads piped input",
     async () => (await import("./commands/ask.ts")).ask,
   ).option("--agent <name>", "a catalog agent to answer");
+  const flow = commandOf(vera.command("flow").description("run and validate Markdown flows"));
+  flow("run [name]", "take a flow's steps through the harness", async () => (await flows()).run)
+    .option("--check <command>", "a further command that must pass at the end; may be repeated", collect)
+    .option("--unprotect <glob>", "protected test files that may be altered unasked; may be repeated", collect)
+    .option("--review-plan", "ask before work on the steps begins");
+  flow("validate [name]", "find every mistake in a flow, and list its steps", async () => (await flows()).validate);
   const workflow = commandOf(vera.command("workflow").description("run, list, validate and draw YAML workflows"));
   workflow("run <workflow>", "run a workflow, by its name or its file", async () => (await workflows()).run)
     .option("--input <name=value>", "an input; JSON unless it is a string; may be repeated", collect)
