@@ -36,7 +36,7 @@ export interface LessonFile {
   end: number;
 }
 
-export const longest = { text: 300, evidence: 400, task: 300 };
+export const longest = { text: 400, evidence: 400, task: 300 };
 const keptRuns = 32;
 const keptTasks = 3;
 

@@ -1,4 +1,6 @@
+import { resolve } from "node:path";
 import { isText } from "../../base/text.ts";
+import { tryTrace } from "../../workspace/paths.ts";
 import { LessonFolder } from "./folder.ts";
 import { sightingOf } from "./lesson-file.ts";
 import type { Lessons } from "./types.ts";
@@ -8,13 +10,15 @@ export type { Finding, Lesson, Lessons } from "./types.ts";
 interface LessonsOptions {
   /** `<project>/.flow/challenger/lessons`. It is created with the first lesson. */
   folder: string;
-  /** A second such folder, which is only read. */
+  /** A second such folder, which is only read. No link is followed out of its own project. */
   alsoRead?: string | undefined;
   /** The project's real path. No link is followed out of it. */
   boundary: string;
   /** Told once of each file that is left alone, and why. */
   warn?: ((message: string) => void) | undefined;
 }
+
+const projectOf = (folder: string) => tryTrace(resolve(folder, "../../..")).real;
 
 /** What the Challenger has found in earlier runs. The code that compares words loads only once there is a lesson. */
 export function openLessons({ folder, alsoRead, boundary, warn }: LessonsOptions): Lessons {
@@ -24,7 +28,7 @@ export function openLessons({ folder, alsoRead, boundary, warn }: LessonsOptions
     warned.add(message);
   };
   const own = new LessonFolder(folder, boundary, warnOnce);
-  const all = alsoRead === undefined ? [own] : [own, new LessonFolder(alsoRead, boundary, warnOnce)];
+  const all = alsoRead === undefined ? [own] : [own, new LessonFolder(alsoRead, projectOf(alsoRead), warnOnce)];
   return {
     async recall(query) {
       if (all.every((each) => each.names().length === 0)) return [];
