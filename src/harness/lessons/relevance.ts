@@ -11,7 +11,7 @@ export interface Subject {
 
 /** Nearly every task has some of these. */
 const commonplace = new Set([
-  ...stemsOf(`add after before change code correct create ensure file fix from get implement into js make md need new
+  ...stemsOf(`add after before change code correct create ensure fail file fix from get implement into js make md need new
     no not now only pass py right run set src step support test to ts update use work`),
   ..."修复 添加 增加 实现 修改 更新 文件 测试 代码 支持 使用".split(" "),
 ]);

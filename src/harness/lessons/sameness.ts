@@ -33,15 +33,33 @@ const decisive = new Set([...stemsOf("not only non before after except unless to
 const negations =
   /n['’]t\b|\b(?:cannot|fail(?:s|ed)? to)\b|\bun(?=(?:handled|tested|checked|validated|used)\b)|缺少|缺乏|[不没未无]/gi;
 const operators = /[<>!=]=+|[<>]|&&|\|\||(?<![\w`])-(?=\d)|""|''|\[\]|\{\}/g;
+const fileNames = /\b[\w-]+\.[a-z]{1,4}\b/g;
+const tokens = /\p{sc=Han}|[^\p{sc=Han}\p{P}\p{S}\s]+/gu;
+const longestPhrase = 6;
 
 function statementOf(text: string) {
   const plain = text.replace(/\b(?:ca|wo)n['’]t\b/gi, "not").replace(negations, " not ");
   const order = wordReader()(plain)
     .flatMap((word) => (han.test(word) ? Array.from(word) : [synonyms.get(word) ?? word]))
     .filter((word) => !filler.has(word));
-  const words = new Set(order.filter((word) => !prepositions.has(word)));
+  const words = new Set([...order.filter((word) => !prepositions.has(word)), ...(text.match(fileNames) ?? [])]);
   const exact = [...words].filter((word) => decisive.has(word) || /\d/.test(word));
   return { order, words, exact: [...exact, ...(text.match(operators) ?? [])].sort().join(" ") };
+}
+
+/** The same sentence with two phrases exchanged, as when it is turned around who does what to whom. */
+function mirrored(one: string, other: string): boolean {
+  const [a = [], b = []] = [one, other].map((text): string[] => text.toLowerCase().match(tokens) ?? []);
+  const differing = a.flatMap((word, at) => (word === b[at] ? [] : at));
+  if (a.length !== b.length || differing.length === 0) return false;
+  const [was = [], is = []] = [a, b].map((words) => words.slice(differing[0], Math.max(...differing) + 1));
+  const wanted = is.join(" ");
+  for (let left = 1; left <= longestPhrase; left++) {
+    for (let right = 1; right <= longestPhrase && left + right < was.length; right++) {
+      if ([...was.slice(-right), ...was.slice(left, -right), ...was.slice(0, left)].join(" ") === wanted) return true;
+    }
+  }
+  return false;
 }
 
 function swapped(a: readonly string[], b: readonly string[]): boolean {
@@ -64,6 +82,7 @@ export function saysTheSame(one: string, other: string): boolean {
     fewer.size >= leastShare * more.size &&
     [...fewer].every((word) => more.has(word)) &&
     a.exact === b.exact &&
-    !swapped(a.order, b.order)
+    !swapped(a.order, b.order) &&
+    !mirrored(one, other)
   );
 }
