@@ -14,6 +14,9 @@ interface Check {
   shown?: string;
 }
 
+/** A script of several lines stops at the first that fails. Otherwise only its last line would count. */
+export const failingEarly = (line: string): string => (line.trim().includes("\n") ? `set -e; ${line}` : line);
+
 /** Where a check may run. It runs many times, and a person is asked about it once, and again only after a retry. */
 export async function permitCheck(
   effect: Effect,

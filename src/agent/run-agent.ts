@@ -6,7 +6,7 @@ import type { Scope } from "../journal/scope.ts";
 import type { Asker } from "../journal/waits.ts";
 import type { Workspace } from "../workspace/types.ts";
 import type { Agent, RunContext } from "./agent.ts";
-import { Budget, type Limits, requirePrices } from "./budget.ts";
+import { Budget, type Limits, requirePrices, type Sponsor } from "./budget.ts";
 import { Conversation } from "./conversation.ts";
 import type { TurnError } from "./loop.ts";
 import type { Substitution } from "./model-call.ts";
@@ -21,6 +21,8 @@ export interface PlainRunOptions {
   /** `readonly`, with no rules, by default. */
   policy?: Partial<Policy> | undefined;
   budget?: Partial<Limits> | undefined;
+  /** A wider budget that its calls must fit too. */
+  sponsor?: Sponsor | undefined;
   signal?: AbortSignal | undefined;
   onDelta?: RunContext["onDelta"];
   onRecord?: ((record: JournalRecord) => void) | undefined;
@@ -39,14 +41,14 @@ type PlainRun<T> = { runId: string; usage: TotalUsage } & ({ value: T } | { erro
 
 /** Runs a program that is never resumed: it cannot park, and its budget is its own. */
 export async function runPlainly<T>(
-  { workspace, policy, budget: limits = {}, signal, onDelta, onRecord, asker, journal: stored }: PlainRunOptions,
+  { workspace, policy, budget: limits = {}, sponsor, signal, onDelta, onRecord, asker, journal: stored }: PlainRunOptions,
   program: (scope: Scope, context: RunContext) => Promise<T>,
   endingOf: (value: T) => Ending = () => ({ status: "completed" }),
 ): Promise<PlainRun<T>> {
   const journal =
     stored ?? (await Journal.create(new MemoryStore(), { kind: "plain", host: "application", input: null }));
   const { runId, history } = journal;
-  const budget = new Budget(journal, limits, { afresh: true });
+  const budget = new Budget(journal, limits, { afresh: true, sponsor });
   if (onRecord) journal.observe(onRecord);
   const person = asker?.(runId);
   const ask: Asker | undefined =

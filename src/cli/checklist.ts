@@ -44,7 +44,8 @@ export class Checklist {
     if (event.type === "model_call") this.#action = doing[event.agent as keyof typeof doing] ?? "Thinking";
     if (event.type === "model_error") this.#action = `Waiting for ${event.model}`;
     if (event.type === "tool_call") this.#action = event.summary;
-    if (event.type === "visit" && event.visit.status === "running") this.#action = labelOf(event.visit.path);
+    if (event.type === "visit" && event.visit.status === "running")
+      this.#action = labelOf(event.visit.path, event.visit.item);
     if (event.type === "outside_start") this.#action = `${event.command} is working`;
     if (event.type === "check_start") this.#action = `Checking: ${event.command}`;
   }

@@ -22,6 +22,8 @@ export interface Flags {
   worktree?: boolean;
   unprotect?: string[];
   follow?: boolean;
+  stat?: boolean;
+  unsure?: boolean;
   note?: string;
   reason?: string;
   yes?: boolean;
@@ -31,6 +33,12 @@ export interface Flags {
   input?: string[];
   inputFile?: string[];
   workflow?: string[];
+  subject?: string[];
+  repeat?: number;
+  concurrency?: number;
+  judge?: string;
+  case?: string[];
+  junit?: string;
 }
 
 export interface Invocation {

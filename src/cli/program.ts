@@ -15,6 +15,9 @@ function amount(text: string): number {
   return value;
 }
 
+const surplusHint = () =>
+  process.argv.includes("workflow") ? "Give inputs as --input name=value.\n" : "Put the text in quotes.\n";
+
 const canDetach = ["run", "resume", "approve", "reject"];
 
 const collect = (value: string, earlier: string[] = []) => [...earlier, value];
@@ -27,7 +30,7 @@ export function program(): Command {
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({
       outputError: (text, write) =>
-        write(safe(text) + (/too many arguments for '(run|ask)'/.test(text) ? "Put the text in quotes.\n" : "")),
+        write(safe(text) + (/too many arguments for '(run|ask)'/.test(text) ? surplusHint() : "")),
     })
     .showHelpAfterError("(add --help for usage)")
     .option("--dir <folder>", "the workspace (default: the current folder)")
@@ -60,6 +63,7 @@ export function program(): Command {
   const command = commandOf(vera);
   const resumption = () => import("./commands/resume.ts");
   const inspect = () => import("./commands/inspect.ts");
+  const changes = () => import("./commands/changes.ts");
   const control = () => import("./commands/control.ts");
   const flows = () => import("./commands/flows.ts");
   const workflows = () => import("./commands/workflows.ts");
@@ -102,6 +106,11 @@ export function program(): Command {
     "--follow",
     "go on until the run stops",
   );
+  const unsure = ["--unsure", "count as the run's what changed after its process died in a command"] as const;
+  command("diff <id>", "print what a run changed, as a patch", async () => (await changes()).diff)
+    .option("--stat", "only the files and their line counts")
+    .option(...unsure);
+  command("undo <id>", "take back what a run changed", async () => (await changes()).undo).option(...unsure);
   command("pause <id>", "stop a run after its current action", async () => (await control()).pause);
   command(
     "resume <id>",
@@ -119,6 +128,19 @@ export function program(): Command {
     async () => (await resumption()).reject,
   ).option("--reason <text>", "why; the agent is told");
   command("cancel <id>", 'end a run for good; "all" ends every unfinished one', async () => (await control()).cancel);
+  command(
+    "eval <file>",
+    'score an agent, a workflow or the harness on a file of cases, or on "starter"',
+    async () => (await import("./commands/eval.ts")).run,
+  )
+    .option("--subject <subject>", "agent, agent:NAME, harness or workflow:NAME; may be repeated", collect)
+    .option("--agent <name>", "the same as --subject agent:NAME")
+    .option("--workflow <name>", "the same as --subject workflow:NAME", collect)
+    .option("--repeat <times>", "how often to run each case (default: 1)", amount)
+    .option("--concurrency <trials>", "how many trials run at once (default: 4)", amount)
+    .option("--judge <model>", "the model for llm_judge cases (default: the Challenger's)")
+    .option("--case <id>", "run only this case; may be repeated", collect)
+    .option("--junit <file>", "also write the result as JUnit XML");
   command("agents", "list the agents of this project and your home folder", async () => (await catalog()).agents);
   command("skills", "list the skills of this project and your home folder", async () => (await catalog()).skills);
   command(

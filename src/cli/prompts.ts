@@ -32,7 +32,7 @@ export async function askYesNo(shown: string, message: string, signal?: AbortSig
 export async function askApproval(shown: string, signal: AbortSignal): Promise<Answer | undefined> {
   const approved = await askYesNo(shown, "Approve?", signal);
   if (approved !== false) return approved && { approved };
-  const reason = await text({ message: "Why not? The agent is told.", placeholder: "Enter to skip", output, signal });
+  const reason = await text({ message: "Why not?", placeholder: "Enter to skip", output, signal });
   return isCancel(reason) ? undefined : { approved, reason: reason?.trim() || undefined };
 }
 

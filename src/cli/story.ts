@@ -27,7 +27,7 @@ export function tell(event: RunEvent): string | undefined {
         ...event.plan.steps.map(({ id, action }, at) => `  ${at + 1}. ${brief(id)}: ${brief(action, 300)}`),
       ].join("\n");
     case "model_reply":
-      return event.agent !== "planner" && event.agent !== "challenger" && event.text.trim()
+      return event.agent !== "planner" && event.agent !== "challenger" && /^\s*[^\s{]/.test(event.text)
         ? dim(`  ${event.agent === "worker" ? "agent" : brief(event.agent)}: “${brief(event.text)}”`)
         : undefined;
     case "hook":
@@ -126,9 +126,10 @@ function move({ state, step, why, own }: Event<"state">): string | undefined {
   return state === "critiquing" && !step ? heading("Last review") : undefined;
 }
 
-function visit({ path, type, status, detail = "", log, ms }: VisitRow): string | undefined {
-  const label = brief(labelOf(path));
-  if (status === "running") return type === "check" ? undefined : `${paint("cyan", "▸")} ${paint("bold", label)}`;
+function visit({ path, item, type, status, detail = "", log, ms }: VisitRow): string | undefined {
+  const label = brief(labelOf(path, item));
+  if (status === "running")
+    return type === "check" && item ? undefined : `${paint("cyan", "▸")} ${paint("bold", label)}`;
   if (status === "stopped") return dim(`– ${label} was stopped`);
   if (status === "ok")
     return type === "decision"

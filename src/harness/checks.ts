@@ -1,4 +1,4 @@
-import { permitCheck } from "../agent/check-permission.ts";
+import { failingEarly, permitCheck } from "../agent/check-permission.ts";
 import { clip, oneLine } from "../base/text.ts";
 import type { Effect, Scope } from "../journal/scope.ts";
 import type { Command } from "../workspace/types.ts";
@@ -58,7 +58,12 @@ export async function allowCheck(
   const trusted = isFlowCheck(goal, line) || goal.checks.some((check) => check.trusted && check.command === line);
   const allowed = await permitCheck(effect, context, { line, trusted }, retries);
   if ("refusal" in allowed) return allowed;
-  return { line, placement: allowed.placement, timeoutMs: goal.limits.checkMinutes * 60_000, signal: effect.signal };
+  return {
+    line: failingEarly(line),
+    placement: allowed.placement,
+    timeoutMs: goal.limits.checkMinutes * 60_000,
+    signal: effect.signal,
+  };
 }
 
 /** One after another, since checks share build folders and ports. */

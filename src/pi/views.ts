@@ -52,13 +52,13 @@ function headline({ title, status, reason, runId }: ShownRun): Line {
   return line([`${mark} `, color], [title, "toolTitle", "bold"], [state, color], [` · ${runId}`, "muted"]);
 }
 
-function stepLines({ path, type, status, detail, log, ms }: VisitRow, { expanded }: Viewing): Line[] {
+function stepLines({ path, item, type, status, detail, log, ms }: VisitRow, { expanded }: Viewing): Line[] {
   const [mark, color] = looks[status];
   const facts = [expanded && type, status !== "running" && ms >= 1000 && duration(ms)].filter(Boolean).join(" ");
   const outcome = detail === undefined ? "" : type === "decision" && status === "ok" ? ` → ${detail}` : ` ${detail}`;
   const row = line(
     [`  ${mark} `, color],
-    [labelOf(path), "toolOutput"],
+    [labelOf(path, item), "toolOutput"],
     [facts && ` (${facts})`, "dim"],
     [outcome, status === "failed" ? "error" : "muted"],
   );

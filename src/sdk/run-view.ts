@@ -69,8 +69,8 @@ export class RunView {
       ...(event ? [event] : move ? [{ type: "state" as const, own: true, ...move }] : []),
     ];
     if (this.trail.count === 0 || (visits.length === 0 && !(event && this.#track(event)))) return events;
-    this.#steps = this.trail.rows(shownVisits).map(({ path, type, status }) => ({
-      id: labelOf(path),
+    this.#steps = this.trail.rows(shownVisits).map(({ path, item, type, status }) => ({
+      id: labelOf(path, item),
       action: type,
       status: status === "ok" ? "accepted" : status === "running" ? "current" : "failed",
     }));

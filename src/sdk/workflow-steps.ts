@@ -1,4 +1,5 @@
 import type { RunContext } from "../agent/agent.ts";
+import { failingEarly } from "../agent/check-permission.ts";
 import { Conversation } from "../agent/conversation.ts";
 import type { Hooks } from "../agent/hooks.ts";
 import { runTurn } from "../agent/turn.ts";
@@ -117,7 +118,7 @@ export function checkStep(
   const action = async ({ signal }: Effect): Promise<StepResult<CheckOutput>> => {
     const placement = policy.posture === "full_access" ? "direct" : "sandbox";
     const ran = await workspace.shell.run({
-      line,
+      line: failingEarly(line),
       placement,
       env,
       stdin,

@@ -40,6 +40,26 @@ export class Artifacts {
     this.#write(join("steps", path), files);
   }
 
+  /** Logs a command's first `limit` characters while it runs. It writes whole lines, so that a key is masked whole. */
+  following(path: string, limit: number): (stream: string, text: string) => void {
+    const unfinished = new Map<string, string>();
+    let room = limit;
+    return (stream, text) => {
+      room -= text.length;
+      if (room < 0) return;
+      const end = text.lastIndexOf("\n") + 1;
+      const earlier = unfinished.get(stream) ?? "";
+      unfinished.set(stream, end > 0 ? text.slice(end) : earlier + text);
+      try {
+        if (end > 0)
+          this.#write(join("steps", path), { [`${stream}.log`]: earlier + text.slice(0, end) }, appendFileSync);
+      } catch {
+        // The logs are written again when the command ends, and a lasting fault is reported then.
+        room = 0;
+      }
+    };
+  }
+
   /** The same scope, which also tells the visit's log what its agents say and do. */
   logging(scope: Scope, path = scope.path): Scope {
     return {

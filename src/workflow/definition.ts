@@ -125,3 +125,10 @@ export interface FailStep extends Placed {
 }
 
 export type Step = TaskStep | DecisionStep | DoneStep | FailStep;
+
+/** The tasks that do a workflow's work: its steps, with branches in place of parallel ones. */
+export const tasksIn = ({ steps }: Definition): Task[] =>
+  steps.flatMap((step) => {
+    if (step.type === "parallel") return "each" in step ? step.branch : step.branches;
+    return "success" in step ? step : [];
+  });

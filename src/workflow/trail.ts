@@ -7,6 +7,7 @@ export interface TryBegan {
   path: string;
   type: Task["type"];
   ran: number;
+  item?: string | undefined;
 }
 
 export interface TryEnded {
@@ -23,6 +24,8 @@ export interface VisitRow {
   path: string;
   type: Task["type"] | "decision";
   status: "running" | "ok" | "failed" | "stopped";
+  /** For a branch of an `each`: its item, and which of how many that is. */
+  item?: string | undefined;
   /** The error, or the step that a decision chose. */
   detail?: string | undefined;
   /** The end of a failed check's output. */
@@ -31,7 +34,10 @@ export interface VisitRow {
 }
 
 /** A path in words, such as `audit #2 › lint (try 2)`. */
-export const labelOf = (path: string): string =>
+export const labelOf = (path: string, item?: string): string =>
+  wordsOf(path).replace(/\d+(?=( \(try \d+\))?$)/, (index) => item ?? index);
+
+const wordsOf = (path: string) =>
   path
     .replace(/\.1\b/g, "")
     .replace(/\.(\d+)/g, " #$1")
@@ -81,8 +87,8 @@ export class Trail {
     return rows.sort((a, b) => a.order - b.order).map((row) => this.#shown(row));
   }
 
-  #begin({ path, type }: Pick<Row, "path" | "type">): Row {
-    const row: Row = { path, type, status: "running", order: this.count++, began: this.#ran };
+  #begin({ path, type, item }: Pick<Row, "path" | "type" | "item">): Row {
+    const row: Row = { path, type, item, status: "running", order: this.count++, began: this.#ran };
     this.#running.set(path, row);
     return row;
   }

@@ -44,12 +44,12 @@ function openWork(task: Task, setting: Setting): Work {
   }
 }
 
-async function tryOnce(outer: Scope, key: string, task: Task, work: Work, { host, context }: Setting, how: How) {
+async function tryOnce(outer: Scope, key: string, task: Task, work: Work, { host, context, item }: Setting, how: How) {
   const scope = outer.child(key);
   const { path } = scope;
   const { ran } = await outer.effect<TryBegan>(`${key}.begin`, "try", (effect) => {
     host.artifacts.writeVisit(path, work.files);
-    return { path, type: task.type, ran: effect.ran() };
+    return { path, type: task.type, ran: effect.ran(), item };
   });
 
   const { timeoutMs } = work;

@@ -33,6 +33,8 @@ export interface Setting {
   alterations: Alterations;
   definition: Definition;
   facts: Facts;
+  /** In a branch of an `each`, what to call its item. */
+  item?: string | undefined;
   /** Evaluates a task's expressions. Tasks that hold other tasks come back through here. */
   open(task: Task, setting: Setting): Work;
 }

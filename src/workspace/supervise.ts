@@ -77,7 +77,13 @@ export async function sweepScratch(): Promise<void> {
 /** Runs a job to its end, its time-out or its cancellation, and returns once none of its processes is left. */
 export async function supervise(
   job: Job,
-  { timeoutMs, stdin, signal, wholeUpTo }: Pick<Command, "timeoutMs" | "stdin" | "signal" | "wholeUpTo">,
+  {
+    timeoutMs,
+    stdin,
+    signal,
+    wholeUpTo,
+    onOutput,
+  }: Pick<Command, "timeoutMs" | "stdin" | "signal" | "wholeUpTo" | "onOutput">,
   secrets: readonly string[],
 ): Promise<CommandResult> {
   signal?.throwIfAborted();
@@ -99,6 +105,7 @@ export async function supervise(
     watcher[name].on("data", (text: string) => {
       texts[name].add(text);
       texts.output.add(text);
+      onOutput?.(name, text);
     });
   }
 

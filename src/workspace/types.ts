@@ -18,10 +18,20 @@ export type SandboxStatus =
  */
 export type Placement = "sandbox" | "view" | "direct";
 
+/** Differences between a view and the workspace. */
+export interface Overlay {
+  /** Relative to the root. Whatever is at each is removed, and so is a folder that this leaves empty. */
+  paths: readonly string[];
+  /** Fills an empty folder with what takes their place, at some of `paths`. In the view it has the current time. */
+  write(folder: string): Promise<void>;
+}
+
 export interface Command {
   line: string;
   placement: Placement;
   timeoutMs: number;
+  /** Swaps the workspace for a throw-away view with these differences. All else is as `placement` says. */
+  overlay?: Overlay | undefined;
   /** Opens the sandbox's network for this command. */
   network?: boolean | undefined;
   /** Added to the command's environment, byte for byte. */
@@ -30,6 +40,8 @@ export interface Command {
   stdin?: string | undefined;
   /** `stdout` and `stderr` are not cut while each has at most this many characters. */
   wholeUpTo?: number | undefined;
+  /** Gets each stream as it comes, with no key masked. */
+  onOutput?: ((stream: "stdout" | "stderr", text: string) => void) | undefined;
   /** Aborting ends every process of the command, and then rejects with the signal's reason. */
   signal?: AbortSignal | undefined;
 }
@@ -103,6 +115,17 @@ export interface FileChange {
   unseen?: true;
 }
 
+export interface TreeFile {
+  path: string;
+  /** A plain file, an executable one, or a link. */
+  mode: "100644" | "100755" | "120000";
+  /** Equal content gives an equal id. */
+  id: string;
+}
+
+/** A file that no tree holds. */
+export type WrittenFile = Omit<TreeFile, "id"> & { text: string };
+
 /** A tree is the id of a snapshot. Equal content gives an equal id. */
 export interface Snapshots {
   take(): Promise<string>;
@@ -114,4 +137,13 @@ export interface Snapshots {
   diff(from: string, to: string, limit: number): Promise<string>;
   /** The first `limit` paths of a tree, the shallowest first, and how many it has in all. */
   files(tree: string, limit: number): Promise<{ paths: string[]; total: number }>;
+  entries(tree: string): Promise<TreeFile[]>;
+  /** Contents by id, without those that are not text or have more than `limit` bytes. A link's is its target. */
+  texts(ids: readonly string[], limit: number): Promise<Map<string, string>>;
+  /** Writes files into an empty folder. */
+  extract(files: readonly (TreeFile | WrittenFile)[], folder: string): Promise<void>;
+  /** What is on disk and not in the tree. A folder of which the tree holds nothing is one item, and ends in a slash. */
+  strays(tree: string): Promise<string[]>;
+  /** When this series first took the tree, by the file system's clock. */
+  takenAt(tree: string): Promise<number | undefined>;
 }

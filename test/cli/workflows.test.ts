@@ -107,3 +107,36 @@ test("a goal runs in the background too", async () => {
     verifiedBy: "checks",
   });
 });
+
+test("from a subfolder a project's workflow works on the whole project, and names the items that fail", async () => {
+  const fan = {
+    type: "parallel",
+    each: "['src/a', 'gone']",
+    branch: shell('test -e "$F"', { env: { F: cel("item") } }),
+    next: "end",
+  };
+  const c = await project({ main: { fan, end: done } }, { files: { "src/a": "" } });
+  const { stdout, stderr } = await c.start(["workflow", "run", "main"], { cwd: join(c.cwd, "src") }).done;
+  expect([stderr, stdout]).toEqual([
+    expect.stringContaining("✓ fan › src/a [1/2]"),
+    expect.stringContaining("fan: gone: "),
+  ]);
+});
+
+test("validate names a model that is not set up here, and another language's template", async () => {
+  const c = await project({
+    model: { a: ask("Go.", { model: "sonnet", next: "end" }), end: done },
+    jinja: {
+      inputs: { task: { type: "string" } },
+      steps: { a: ask("Do {{ inputs.task }}", { next: "end" }), end: done },
+    },
+  });
+  expect(await c.vera("workflow", "validate", "model")).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('no model named "sonnet"'),
+  });
+  expect(await c.vera("workflow", "validate", "jinja")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(`Write ${cel("inputs.task")}`),
+  });
+});

@@ -24,7 +24,16 @@ test("the sample compiles to plain JSON with its defaults", () => {
   expect(JSON.parse(JSON.stringify(definition))).toStrictEqual(definition);
   expect(definition).toMatchObject({ name: "fix-until-green", visible: true, start: "implement", source: sample });
   expect(definition.steps[1]).toEqual({
-    ...{ id: "test", line: 16, type: "check", run: "npm test", env: {}, network: false, repeatable: false },
+    ...{
+      id: "test",
+      line: 16,
+      type: "check",
+      run: "npm test",
+      env: {},
+      protect: false,
+      network: false,
+      repeatable: false,
+    },
     ...{ retries: 0, backoffMs: 1000, timeoutMs: 600_000, maxVisits: 10, success: "audit", failure: "implement" },
   });
   expect(definition.steps[2]).toMatchObject({ require: "all", branches: [{ timeoutMs: 1_800_000 }, { id: "review" }] });

@@ -5,6 +5,7 @@ import { ask, cel, chimeras, done, shell } from "../support/chimera.ts";
 import { processesWith } from "../support/cli.ts";
 import { fakeClock } from "../support/clock.ts";
 import { bash, call, check, files, honestScript } from "../support/goal.ts";
+import { writeFiles } from "../support/scratch.ts";
 
 const giving = (expression) => ({ type: "done", output: cel(expression) });
 const pricey = { prices: { "scripted/model": { input: 1000, output: 0 } } };
@@ -39,6 +40,22 @@ describe("a check", () => {
     });
     expect(await w.run()).toMatchObject({ status: "failed", message: expect.stringContaining("more than 8 MB") });
     expect([w.read("last"), w.read("kept")]).toEqual(["1500000\n", ""]);
+  });
+
+  test("of several lines fails if any of them does", async () => {
+    const w = chimeras({ main: { both: shell("false\necho fine", { next: "end" }), end: done } });
+    expect((await w.run()).status).toBe("failed");
+  });
+
+  test("can be watched while it runs", async () => {
+    const wait = shell("echo begun; until test -e go; do sleep 0.02; done", { next: "end" });
+    const w = chimeras({ main: { wait, end: done } });
+    const running = w.run();
+    await expect
+      .poll(() => w.read(`.chimera/runs/${w.events[0]?.runId}/steps/wait.1/stdout.log`), { timeout: 20_000 })
+      .toBe("begun\n");
+    writeFiles(w.cwd, { go: "" });
+    expect((await running).status).toBe("completed");
   });
 
   test("that times out is a failure to route", async () => {

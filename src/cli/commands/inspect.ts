@@ -28,7 +28,7 @@ export async function runs({ flags, options }: Invocation): Promise<number> {
     const room = Math.max((process.stdout.columns || 160) - line(header).length, 20);
     result(
       [
-        paint("dim", `${line(header)}GOAL`),
+        paint("dim", `${line(header)}TITLE`),
         ...rows.map((row, at) => line(row) + brief(all[at]?.title ?? "", room)),
       ].join("\n"),
     );

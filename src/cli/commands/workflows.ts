@@ -5,9 +5,10 @@ import { plural } from "../../base/text.ts";
 import { ChimeraRuntime } from "../../sdk/chimeras/runtime.ts";
 import type { Definition } from "../../workflow/definition.ts";
 import { compiledOf, describeMistake, type Entry } from "../../workflow/library.ts";
+import { existing } from "../../workspace/paths.ts";
 import { exitCodes } from "../exit-codes.ts";
 import { commandLine, type Invocation } from "../invocation.ts";
-import { brief, cross, tick } from "../story.ts";
+import { brief, cross, tick, warning } from "../story.ts";
 import { paint, progress, result, resultAsJson, safe } from "../terminal.ts";
 
 const asData = ({ compiled, ...entry }: Entry) => ({ ...entry, valid: compiled !== undefined });
@@ -21,13 +22,23 @@ const find = (call: Invocation, workflow: string) => new ChimeraRuntime(call.opt
 const noneHere = () =>
   progress(`No workflows here. Add one as .vera/workflows/<name>.yaml, or see ${commandLine("init --help")}.`);
 
-export async function run(call: Invocation, workflow: string): Promise<number> {
-  const [definition] = compiledOf(await find(call, workflow));
+export async function run(given: Invocation, workflow: string): Promise<number> {
+  const entry = await find(given, workflow);
+  const [definition] = compiledOf(entry);
+  const call = inProjectOf(entry, given);
   const inputs = await inputsOf(call, definition);
   const { start } = await import("../drive.ts");
   return start(call, (options, control) =>
     new ChimeraRuntime(options).run(named(call, workflow), { ...control, inputs, unprotect: call.flags.unprotect }),
   );
+}
+
+/** A project's workflow works on the whole project, from whichever of its folders it is started. `--dir` says otherwise. */
+function inProjectOf({ scope, file }: Entry, call: Invocation): Invocation {
+  const cwd = resolve(file, "../../..");
+  if (scope !== "project" || call.flags.dir !== undefined || cwd === existing(call.options.cwd)) return call;
+  if (!call.flags.detached) progress(paint("dim", `Working in ${safe(cwd)}`));
+  return { ...call, options: { ...call.options, cwd } };
 }
 
 async function inputsOf({ flags, here }: Invocation, definition: Definition): Promise<Record<string, unknown>> {
@@ -103,6 +114,8 @@ export async function validate(call: Invocation, workflows: string[]): Promise<n
         );
     }
   }
+  const { unknownModelsFor } = await import("../../sdk/chimeras/library.ts");
+  for (const entry of entries) for (const note of await unknownModelsFor(call.options, entry)) progress(warning(note));
   return entries.every(({ compiled }) => compiled) ? 0 : exitCodes.usage;
 }
 

@@ -4,6 +4,7 @@ import { paragraphs } from "../../base/prompt-text.ts";
 import { describeMisfit } from "../../base/schema.ts";
 import { newRunId } from "../../journal/journal.ts";
 import { hasWorkflowFiles } from "../../workflow/library.ts";
+import type { RunEvent } from "../events.ts";
 import { hasEnded } from "../run-summary.ts";
 import type { RunView } from "../run-view.ts";
 import { Runs } from "../runs.ts";
@@ -126,16 +127,17 @@ export class ChimeraDesk {
 
   async #run(input: z.output<typeof runInput>, caller: Caller & Errand): Promise<DeskReply> {
     if (!input.name && !input.resumeRunId) throw new UsageError("bad_input", 'Give "name", or else "resumeRunId".');
-    const { started, ended } = this.#attempt(input, caller);
+    const { started, ended, warnings } = this.#attempt(input, caller);
+    const describe = (run: ChimeraRun) => paragraphs(describeRun(run), ...warnings.map((text) => `Note: ${text}`));
     if (input.background) {
       const run = await Promise.race([started, ended]);
       const tell = (settled: ChimeraRun, text = describeRun(settled)) => this.#options.onSettled?.(settled, text);
       if (!hasEnded(run.status))
         ended.then(tell, (error) => tell(run, `Run ${run.runId} stopped: ${messageOf(error)}`));
-      return reply(describeRun(run), [run]);
+      return reply(describe(run), [run]);
     }
     const run = await ended;
-    return reply(describeRun(run), [run], run.status === "failed" || run.status === "cancelled");
+    return reply(describe(run), [run], run.status === "failed" || run.status === "cancelled");
   }
 
   /** `started` resolves once a background run is queued or going. */
@@ -144,6 +146,8 @@ export class ChimeraDesk {
     const { cwd, env, project } = this.#options;
     const background = input.background === true;
     const controller = new AbortController();
+    const warnings: string[] = [];
+    const onEvent = (event: RunEvent) => void (event.type === "attempt" && warnings.push(...event.warnings));
     let seen: RunView | undefined;
     let onStarted: (run: ChimeraRun) => void;
     const started = new Promise<ChimeraRun>((resolve) => {
@@ -160,7 +164,7 @@ export class ChimeraDesk {
 
     const work = async () => {
       const { startChimera, resumeChimera } = await import("./runner.ts");
-      const options = { project, ...settings, cwd, env };
+      const options = { project, ...settings, cwd, env, onEvent };
       const stop = AbortSignal.any([controller.signal, ...(signal && !background ? [signal] : [])]);
       const errand = { signal: stop, background, patron, onView };
       const summary = await (resumeRunId
@@ -175,7 +179,7 @@ export class ChimeraDesk {
       if (seen) this.#note(this.#roster.describe(seen, false, background));
     });
     this.#attempts.set(ended, controller);
-    return { started, ended };
+    return { started, ended, warnings };
   }
 
   #note(run: ChimeraRun): void {

@@ -6,7 +6,7 @@ import { paragraphs } from "../../base/prompt-text.ts";
 import type { AgentDefinition } from "../../catalog/agent-definition.ts";
 import { reportBlocked } from "../../harness/roles.ts";
 import type { Route } from "../../models/types.ts";
-import type { AgentTask, Compiled, Definition, Task } from "../../workflow/definition.ts";
+import { type AgentTask, type Compiled, type Definition, type Task, tasksIn } from "../../workflow/definition.ts";
 import { checkerOf } from "../../workflow/inputs.ts";
 import type { Host } from "../../workflow/work.ts";
 import { setUpBound } from "../binding.ts";
@@ -55,11 +55,7 @@ function bindingOf({ casting, agents, denied, remembered }: Cast, task: AgentTas
   return { definition, model: remembered.model ?? model ?? usual, effort };
 }
 
-const tasksIn = ({ steps }: Definition): Task[] =>
-  steps.flatMap((step) => {
-    if (step.type === "parallel") return "each" in step ? step.branch : step.branches;
-    return step.type === "agent" || step.type === "goal" ? step : [];
-  });
+export const hasChecks = (definition: Definition): boolean => tasksIn(definition).some(({ type }) => type === "check");
 
 /** Finds every step's model now, so that a missing key or price costs nothing. */
 export async function modelsOf(cast: Cast, limits: Partial<Limits>): Promise<Pick<Agent, "name" | "route">[]> {

@@ -1,4 +1,6 @@
+import { codeOf, messageOf } from "../../base/errors.ts";
 import { reportBlocked } from "../../harness/roles.ts";
+import { tasksIn } from "../../workflow/definition.ts";
 import { type Entry, findWorkflow, listWorkflows, type Surroundings } from "../../workflow/library.ts";
 import { Casting } from "../casting.ts";
 import { configuredPermissions } from "../permissions.ts";
@@ -30,3 +32,23 @@ export const workflowsFor = async (options: ChimeraOptions): Promise<Entry[]> =>
 
 export const workflowFor = async (options: ChimeraOptions, workflow: string): Promise<Entry> =>
   findWorkflow(workflow, await around(options), { base: options.cwd });
+
+/** Which models there are depends on the user and the host, so one that is missing here is no mistake in the file. */
+export async function unknownModelsFor(options: ChimeraOptions, { compiled }: Entry): Promise<string[]> {
+  const { pool } = await setUp(options);
+  const notes = (compiled ?? []).flatMap((definition) =>
+    tasksIn(definition).map(async (task) => {
+      const error =
+        task.type === "agent" &&
+        task.model &&
+        (await pool.route(task.model).then(
+          () => undefined,
+          (error) => error,
+        ));
+      return /^unknown_(model|provider)$/.test(codeOf(error) ?? "")
+        ? `${definition.file}:${task.line}: ${messageOf(error)}`
+        : [];
+    }),
+  );
+  return (await Promise.all(notes)).flat();
+}

@@ -16,15 +16,15 @@ const indented = (text: string) => text.replace(/^/gm, "  ");
 const titled = (title: string, lines: readonly string[]) =>
   lines.length > 0 && `${title}\n${indented(lines.join("\n"))}`;
 
-function stepLine({ path, type, status, detail, ms }: VisitRow): string {
+function stepLine({ path, item, type, status, detail, ms }: VisitRow): string {
   const more =
     detail === undefined ? "" : type === "decision" && status === "ok" ? ` → ${detail}` : `: ${oneLine(detail, 200)}`;
-  return `${marks[status]} ${labelOf(path)}${ms >= 1000 ? ` (${duration(ms)})` : ""}${more}`;
+  return `${marks[status]} ${labelOf(path, item)}${ms >= 1000 ? ` (${duration(ms)})` : ""}${more}`;
 }
 
 const currentStep = ({ steps }: ChimeraRun) => {
   const row = steps.findLast(({ status }) => status === "running");
-  return row && labelOf(row.path);
+  return row && labelOf(row.path, row.item);
 };
 
 function headline(run: ChimeraRun): string {

@@ -24,7 +24,7 @@ import type { RunSummary } from "../run-summary.ts";
 import type { RunView } from "../run-view.ts";
 import { Runs } from "../runs.ts";
 import { defined, setUp } from "../setup.ts";
-import { type Cast, hostOf, modelsOf } from "./host.ts";
+import { type Cast, hasChecks, hostOf, modelsOf } from "./host.ts";
 import { surroundingsOf } from "./library.ts";
 import type { ChimeraOptions, ChimeraResumeOptions, ChimeraRunOptions } from "./options.ts";
 
@@ -56,6 +56,8 @@ export interface Patron {
 export interface Errand {
   runId?: string | undefined;
   patron?: Patron | undefined;
+  /** A budget to share, for a run that no model started. */
+  sponsor?: Sponsor | undefined;
   onView?: ((view: RunView) => void) | undefined;
 }
 
@@ -166,6 +168,10 @@ async function getReady(cast: Cast, raised: Partial<Limits>) {
     if (own !== undefined && raised[unit] === undefined)
       limits[unit] = Math.min(own, budget[unit] ?? defaultLimits[unit]);
   }
+  if (cast.casting.permissions.posture === "readonly" && cast.definitions.some(hasChecks))
+    cast.casting.setup.warnings.push(
+      "The posture is readonly, so checks run in a throw-away view, and what they write is dropped.",
+    );
   await cast.casting.noteProblems();
   return { cast, limits, agents: await modelsOf(cast, limits) };
 }
@@ -175,7 +181,7 @@ function attempt(
   journal: Journal,
   { cast, limits, agents }: Awaited<ReturnType<typeof getReady>>,
   resumption: Resumption | undefined,
-  { signal, background, patron, onView }: ChimeraResumeOptions & Errand,
+  { signal, background, patron, sponsor = patron?.sponsor, onView }: ChimeraResumeOptions & Errand,
 ): Promise<RunSummary<unknown>> {
   const { runId } = journal;
   const { casting, definitions } = cast;
@@ -191,7 +197,7 @@ function attempt(
   return casting.toolbox.using(() =>
     attemptRun(
       journal,
-      { casting, limits, agents, resumption, background, snapshots, folder, sponsor: patron?.sponsor, ...hooks },
+      { casting, limits, agents, resumption, background, snapshots, folder, sponsor, ...hooks },
       (scope, context, era) => {
         const host = hostOf(cast, { ...run, eraOf: (path) => endedIn.get(path) ?? era });
         return interpret(scope, host, { ...context, depth: patron?.depth }, inputs);

@@ -14,6 +14,15 @@ function holesOf({ node, kind }: Site): Hole[] {
   return [soleHole(text) ?? { source: text, offset: 0, closed: true }];
 }
 
+/** Another template language's way to name an input or a step. */
+function lookalikeIn(text: string) {
+  for (const part of partsOf(text)) {
+    const found = typeof part === "string" && /(\{\{|\$\{)\s*((?:inputs|steps)\.[\w.]+)/.exec(part);
+    if (found) return { at: text.indexOf(found[0]), mark: found[1], name: found[2] };
+  }
+  return undefined;
+}
+
 /** The message and the suggestion for an expression whose result does not suit its place. */
 function unsuited(shape: Shape, kind: Site["kind"]): [string, string] | undefined {
   if (shape.kind === "optional") return ["This value may be absent.", "End it with .orValue(…)."];
@@ -34,6 +43,15 @@ const isBareOutput = ({ step, certain, needsOutput }: Reference, all: Reference[
 export function checkExpressions({ sites, report }: Draft, typing: Typing, { timing, hasFailed }: Flow): void {
   for (const site of sites) {
     const { step: here, each, always } = site.moment;
+    const lookalike = site.kind === "template" && lookalikeIn(site.node.scalar?.text ?? "");
+    if (lookalike) {
+      const advice = `Write ${opener} ${lookalike.name} }}. For the characters themselves, write ${opener} '${lookalike.mark}' }} in their place.`;
+      report.add(
+        () => offsetWithin(site.node, lookalike.at),
+        `${lookalike.mark} begins no expression, so this would stay as it is.`,
+        advice,
+      );
+    }
     for (const { source, offset, closed } of holesOf(site)) {
       if (report.full) return;
       const at = (index: number) => () => offsetWithin(site.node, offset + index);

@@ -1,10 +1,10 @@
-import { permitCheck } from "../../agent/check-permission.ts";
+import { failingEarly, permitCheck } from "../../agent/check-permission.ts";
 import { StorageError, VeraError } from "../../base/errors.ts";
 import { paragraphs } from "../../base/prompt-text.ts";
 import { clip, lastLines, oneLine, spanOf } from "../../base/text.ts";
 import { look } from "../../harness/tree.ts";
 import { beginOnce, rejectionOf } from "../../journal/at-most-once.ts";
-import type { Effect } from "../../journal/scope.ts";
+import type { Effect, Scope } from "../../journal/scope.ts";
 import type { Command, CommandResult } from "../../workspace/types.ts";
 import type { CheckTask } from "../definition.ts";
 import { type CheckResult, Withheld } from "../results.ts";
@@ -35,10 +35,18 @@ export function checkWork(task: CheckTask, { facts, context, host, alterations }
     const allowed = await permitCheck(effect, context, { line, network, shown, trusted: host.trusted }, retries);
     return "refusal" in allowed
       ? allowed
-      : { line, placement: allowed.placement, env, stdin, network, timeoutMs, signal: effect.signal };
+      : {
+          line: failingEarly(line),
+          placement: allowed.placement,
+          env,
+          stdin,
+          network,
+          timeoutMs,
+          signal: effect.signal,
+        };
   }
 
-  async function execute(effect: Effect, retries: number, doubted: boolean): Promise<Ran> {
+  async function execute(effect: Effect, { path, retries }: Scope, doubted: boolean): Promise<Ran> {
     const allowed = await allow(effect, retries);
     if ("refusal" in allowed)
       return { error: `${name} may not run. ${allowed.refusal}`, reason: "rejected", fatal: true };
@@ -47,7 +55,11 @@ export function checkWork(task: CheckTask, { facts, context, host, alterations }
       return { error: rejectionOf(`running ${name} again`, refusal.reason), reason: "rejected", noRetry: true };
     begunHere = true;
     try {
-      const { output, ...ran } = await shell.run({ ...allowed, wholeUpTo: longestStream });
+      const { output, ...ran } = await shell.run({
+        ...allowed,
+        wholeUpTo: longestStream,
+        onOutput: host.artifacts.following(path, longestStream),
+      });
       return output === ran.stdout + ran.stderr ? ran : { ...ran, output };
     } catch (error) {
       if (!(error instanceof VeraError) || error instanceof StorageError) throw error;
@@ -61,7 +73,7 @@ export function checkWork(task: CheckTask, { facts, context, host, alterations }
       const began = task.protect && (await look(scope, "tree", { ...host, era: host.eraOf("") }));
       const doubted = unsettled && !begunHere;
       unsettled = true;
-      const ran = await scope.effect("run", "command", (effect) => execute(effect, scope.retries, doubted));
+      const ran = await scope.effect("run", "command", (effect) => execute(effect, scope, doubted));
       // A "no" leaves the doubt as it was.
       unsettled = "error" in ran && ran.noRetry === true;
       if ("error" in ran) return { ...ran, result: failedResult(task, ran.error) };

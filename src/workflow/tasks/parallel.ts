@@ -9,6 +9,7 @@ import { failedResult, type How, type Outcome, type Setting, type Work } from ".
 const mostItems = 100_000;
 
 interface Lane {
+  /** A branch's id, or an item in a few words. */
   name: string;
   branch: Branch;
   begin(): Visit;
@@ -28,9 +29,13 @@ function lanesOf(task: ParallelTask, setting: Setting): Lane[] {
   if (items.length > mostItems)
     throw new UsageError("bad_input", `"each" gave ${items.length} items, and the limit is ${mostItems}.`);
   return items.map((item, index) => {
-    const [name, { branch }] = [String(index), task];
-    const begin = () => visitOf(branch, name, { ...setting, facts: setting.facts.withItem(task, item, index) });
-    return { name, branch, begin };
+    const { branch } = task;
+    const name = oneLine(setting.context.workspace.redact(typeof item === "string" ? item : JSON.stringify(item)), 60);
+    const own = () => ({
+      facts: setting.facts.withItem(task, item, index),
+      item: `${name} [${index + 1}/${items.length}]`,
+    });
+    return { name, branch, begin: () => visitOf(branch, String(index), { ...setting, ...own() }) };
   });
 }
 
@@ -60,8 +65,7 @@ export function parallelWork(task: ParallelTask, setting: Setting): Work {
       if (!first)
         return { result: resultWith(false, "There was no item, so no branch succeeded."), noRetry: true, final: true };
       const others = failures.filter((failure) => failure !== first).map(({ name }) => name);
-      const label = "each" in task ? `item ${first.name}` : first.name;
-      const error = `${label}: ${first.result.error}${others.length > 0 ? ` Also failed: ${oneLine(others.join(", "), 200)}.` : ""}`;
+      const error = `${first.name}: ${first.result.error}${others.length > 0 ? ` Also failed: ${oneLine(others.join(", "), 200)}.` : ""}`;
       const hopeless = (sign: "noRetry" | "final") =>
         failures[task.require === "all" ? "some" : "every"]((failure) => failure[sign]);
       const { reason, detail, fatal } = first;
