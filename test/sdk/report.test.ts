@@ -87,6 +87,13 @@ describe("a goal", () => {
     expect(report).toContain("No check was run.");
   });
 
+  test("names its branch, and a cost that Vera cannot know", async () => {
+    const place = world();
+    const [start, ...rest] = await recordsOf(place, await place.run());
+    Object.assign(start.input, { worktree: { branch: "vera/fix" } }).goal.outside = ["/opt/bin/claude", "-p"];
+    expect(renderReport([start, ...rest])).toMatch(/branch `vera\/fix` .* plus what the outside agent `claude` cost/);
+  });
+
   test("that failed names what is unmet, and what was never begun", async () => {
     const place = world({
       planner: () => plan(step(), step("later")),

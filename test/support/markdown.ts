@@ -27,5 +27,5 @@ export const skeletonOf = (html) => (html.match(/<[^>]*>/g) ?? []).filter((tag) 
 /** GitHub links these wherever they stand outside code, whatever was escaped. */
 export function expectNothingLinked(html) {
   const outsideCode = html.replace(/<code[^>]*>[^<]*<\/code>/g, " ").replace(/<[^>]*>/g, " ");
-  expect(outsideCode).not.toMatch(/@\w|#\d|GH-\d|:\/\/|www\.|deadbeef1\b|:tada:|\$x\$/);
+  expect(outsideCode).not.toMatch(/@\w|#\d|GH-\d|:\/\/|www\.|\bdeadbeef1\b|:tada:|\$x\$/);
 }

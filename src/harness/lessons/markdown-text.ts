@@ -7,8 +7,10 @@ import { oneLine, printable } from "../../base/text.ts";
 
 const longestTicks = (text: string) => (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
 
-/** GitHub's parser reads no longer run of backticks as a delimiter, so longer ones are cut short. */
+/** Parsers limit the length of a delimiter, so a very long run of backticks is cut short. */
 const shown = (text: string) => printable(text.toWellFormed()).replace(/`{33,}/g, `${"`".repeat(31)}…`);
+
+const line = (text: string, limit: number) => oneLine(shown(oneLine(text, limit)), limit);
 
 function span(text: string): string {
   const ticks = "`".repeat(longestTicks(text) + 1);
@@ -16,11 +18,11 @@ function span(text: string): string {
 }
 
 /** One line of code. */
-export const code = (text: string, limit: number): string => span(shown(oneLine(text, limit)));
+export const code = (text: string, limit: number): string => span(line(text, limit));
 
 /** The same in a table. Parsers disagree on a pipe after a backslash, so that one stands between two spans. */
 export const codeCell = (text: string, limit: number): string =>
-  shown(oneLine(text, limit))
+  line(text, limit)
     .split(/(?<=\\)\|/)
     .map((part) => span(part).replaceAll("|", "\\|"))
     .join("\\|");
@@ -42,9 +44,9 @@ function defuse(word: string, at: number): string {
   if (word === "<" || !active.test(word)) return word;
   const [, opening, core = "", closing] = /^([("']*)(.+?)((?<=`)'s|[)"']*[.,;:!?]*)$/.exec(word) ?? [];
   if (/^`[^`]+`$/.test(core)) return `${opening}${core}${closing}`;
-  const [, whole = "", stop] = /^(.+?)([.,;]?)$/.exec(word) ?? [];
+  const [, whole = "", stop] = /^(.+?)((?:(?<!\(.*)\))?[.,;]?)$/.exec(word) ?? [];
   return `${span(whole)}${stop}`;
 }
 
 /** One line of prose, which keeps its own code spans. It may begin a paragraph or a list item. */
-export const prose = (text: string, limit: number): string => shown(oneLine(text, limit)).replace(words, defuse);
+export const prose = (text: string, limit: number): string => line(text, limit).replace(words, defuse);

@@ -1,5 +1,5 @@
 import { paragraphs } from "../../base/prompt-text.ts";
-import { clip } from "../../base/text.ts";
+import { clip, printable } from "../../base/text.ts";
 import { code, codeBlock, prose } from "../../harness/lessons/markdown-text.ts";
 
 /** A report's building blocks. They are shortened by whole items, so that no cut falls inside a fence or a tag. */
@@ -54,7 +54,7 @@ export function passage(text: string, limit: number): Block {
 }
 
 export const verbatim = (text: string, limit: number): string =>
-  codeBlock(clip(text, limit), /^@@ /m.test(text) ? "diff" : "text");
+  codeBlock(clip(printable(text.replaceAll("\r\n", "\n")), limit), /^@@ /m.test(text) ? "diff" : "text");
 
 export function names(paths: readonly string[], most = 6): string {
   const named = paths.slice(0, most).map((path) => code(path, 120));

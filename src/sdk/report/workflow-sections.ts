@@ -10,7 +10,8 @@ import { type Block, fitting, folded, leftOut, marks, passage, section, table } 
 
 const unfoldedVisits = 20;
 const latestVisits = 80;
-const leastGoalRoom = 6000;
+const leastGoalRoom = 10_000;
+const goalHeadingRoom = 4000;
 
 export const grounds = { checks: "verified by checks", review: "judged by a model, not proven by checks" };
 
@@ -55,7 +56,7 @@ function stepsTable(all: readonly VisitRow[], room: number): Block {
 export function workflowSections(account: Account, goals: Map<string, GoalTelling>, room: number): Block[] {
   const steps = stepsTable([...account.visits.values()], room * 0.3);
   const left = room - (steps || "").length;
-  const each = Math.max(leastGoalRoom, left / goals.size - 2000);
+  const each = Math.max(leastGoalRoom, left / goals.size - goalHeadingRoom);
   const shown = fitting([...goals], left, ([path, goal]) =>
     paragraphs(
       `### Goal step ${code(labelOf(path), 100)}: ${outcomeOf(goal)}`,
