@@ -19,6 +19,8 @@ export function tell(event: RunEvent): string | undefined {
   switch (event.type) {
     case "attempt":
       return conditions(event);
+    case "warning":
+      return `  ${warning(event.text)}`;
     case "state":
       return move(event);
     case "plan":

@@ -67,5 +67,9 @@ export async function learn(
   findings: Finding[],
 ): Promise<void> {
   if (findings.length === 0) return;
-  await scope.effect("lessons", "lessons", () => harness.lessons?.record({ ...topicOf(harness, review), findings }));
+  const { redact } = harness.context.workspace;
+  const masked = findings.map(({ text, evidence }) => ({ text: redact(text), evidence: redact(evidence) }));
+  await scope.effect("lessons", "lessons", () =>
+    harness.lessons?.record({ ...topicOf(harness, review), findings: masked }),
+  );
 }

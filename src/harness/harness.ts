@@ -4,7 +4,6 @@ import type { Ending } from "../journal/records.ts";
 import type { Snapshots } from "../workspace/types.ts";
 import type { Lessons } from "./lessons/lessons.ts";
 import type { Step } from "./plan.ts";
-import type { AcceptedStep } from "./progress.ts";
 import type { ProtectionRules } from "./protection/types.ts";
 
 export type Role = "planner" | "worker" | "challenger";
@@ -49,8 +48,6 @@ export interface Harness {
   /** Makes the Role Agent: the general one, or one of `goal.agents`. */
   castWorker(name: string | undefined): Promise<Agent | OutsideAgent>;
   lessons?: Lessons | undefined;
-  /** Runs in an effect once a step is accepted, so perhaps twice. `from` is the tree before that step. */
-  afterStep?: ((step: AcceptedStep, from: string) => Promise<void>) | undefined;
   snapshots: Snapshots;
   /** Changes whenever the run is resumed on an altered workspace, or is trusted after coming from another home. */
   era: string;

@@ -131,7 +131,7 @@ async function approveAlterations(
   return failure("rejected", summary);
 }
 
-const gravity: Examination["verdict"][] = ["bent", "unprotected", "new_tests", "holds"];
+export const gravestFirst: Examination["verdict"][] = ["bent", "unprotected", "new_tests", "holds"];
 
 export function goalReport(
   goal: Goal,
@@ -142,7 +142,7 @@ export function goalReport(
   const failedBefore = proofsOf(progress);
   const checks = checked.results.map(({ command }): ReportedCheck => {
     const own = examinations.filter((examination) => examination.command === command);
-    const [worst] = own.toSorted((a, b) => gravity.indexOf(a.verdict) - gravity.indexOf(b.verdict));
+    const [worst] = own.toSorted((a, b) => gravestFirst.indexOf(a.verdict) - gravestFirst.indexOf(b.verdict));
     const approved = own.some(needsApproval) || undefined;
     const role =
       worst?.verdict === "bent" && !approved ? "altered" : failedBefore.includes(command) ? "proof" : "guard";

@@ -7,12 +7,17 @@ import { planOfFlow } from "./flow-plan.ts";
 import { type Failure, failure, type Harness } from "./harness.ts";
 import { goalReport, lastReview } from "./last-review.ts";
 import { settlePlan } from "./planner.ts";
-import { accept, acceptedTree, byCommand, type Progress } from "./progress.ts";
+import { type AcceptedStep, accept, acceptedTree, byCommand, type Progress } from "./progress.ts";
 import { workStep } from "./step.ts";
 import { look } from "./tree.ts";
 
+export interface Orchestra extends Harness {
+  /** Runs in an effect once a step is accepted, so perhaps twice. `from` is the tree before that step. */
+  afterStep?: ((step: AcceptedStep, from: string) => Promise<void>) | undefined;
+}
+
 /** The harness as a program: Plan, Act, Critique, Replan. Each retry of a failed run goes on with fresh allowances. */
-export async function pursueGoal(scope: Scope, harness: Harness): Promise<Ending> {
+export async function pursueGoal(scope: Scope, harness: Orchestra): Promise<Ending> {
   const pursuit = pursuitOf(harness);
   for (let tries = 1; ; tries++) {
     const ending = await pursuit(scope.child(`try.${tries}`), harness.era);
@@ -21,7 +26,7 @@ export async function pursueGoal(scope: Scope, harness: Harness): Promise<Ending
 }
 
 /** Each call is one try at the goal, which keeps the accepted steps of the tries before it. */
-export function pursuitOf(cast: Omit<Harness, "era">): (scope: Scope, era: string) => Promise<Ending> {
+export function pursuitOf(cast: Omit<Orchestra, "era">): (scope: Scope, era: string) => Promise<Ending> {
   let progress: Progress | undefined;
   return async (scope, era) => {
     const harness = { ...cast, era };
@@ -60,7 +65,7 @@ export async function intake(scope: Scope, harness: Harness): Promise<Progress |
   return { base: tree, baseline: results, before: byCommand(results), ...nothingYet };
 }
 
-async function pursue(scope: Scope, harness: Harness, progress: Progress, flow: Flow): Promise<Ending> {
+async function pursue(scope: Scope, harness: Orchestra, progress: Progress, flow: Flow): Promise<Ending> {
   const { goal } = harness;
   const seen = new Set<string>();
   await flow.to("planning");
@@ -90,7 +95,7 @@ async function pursue(scope: Scope, harness: Harness, progress: Progress, flow: 
   }
 }
 
-async function carryOut(scope: Scope, harness: Harness, progress: Progress, flow: Flow) {
+async function carryOut(scope: Scope, harness: Orchestra, progress: Progress, flow: Flow) {
   await flow.to("dispatching");
   while (progress.open.length > 0) {
     const at = scope.child(`step.${progress.accepted.length + 1}`);

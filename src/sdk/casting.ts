@@ -19,6 +19,8 @@ export class Casting {
   readonly toolbox: Toolbox;
   readonly ownTools: readonly Tool[];
   readonly #toolNames: string[];
+  /** Takes what a person should know, once a run is under way. */
+  warn = (text: string): void => void this.setup.warnings.push(text);
   #catalog: Promise<Catalog> | undefined;
   #delegates: readonly AgentDefinition[] | undefined;
   #skillTool: Promise<Tool> | undefined;

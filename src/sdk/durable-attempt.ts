@@ -52,6 +52,7 @@ export async function attemptRun<Output>(
     priced: agents.every(({ route }) => route.every(isPriced)),
     warnings: setup.warnings,
   });
+  casting.warn = (text) => emit({ type: "warning", text });
   const view = viewOf(journal.past);
   if (folder) (await import("./report-keeping.ts")).keepReport(journal, folder);
   journal.observe((record) => {

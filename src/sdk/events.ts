@@ -39,9 +39,10 @@ export interface Standing {
   runningMs: number;
 }
 
-/** `attempt`, `text` and `reasoning` are live only. All others are read from the journal, and can be read again. */
+/** `attempt`, `warning`, `text` and `reasoning` are live only. All others are read from the journal, and can be read again. */
 export type RunEvent =
   | ({ type: "attempt" } & Conditions)
+  | { type: "warning"; text: string }
   | (Delta & { agent: string })
   /** `own` marks the harness's own moves, as opposed to those into and out of waiting. */
   | ({ type: "state"; own: boolean } & Move)

@@ -151,6 +151,7 @@ export async function castGoal(
     lessons: openLessons({
       folder: lessonsIn(keeper),
       boundary: keeper,
+      warn: (text) => casting.warn(text),
       alsoRead: place.ownLessons ? lessonsIn(setup.dir) : undefined,
     }),
   };

@@ -4,7 +4,8 @@ import { isDeepStrictEqual } from "node:util";
 import { StorageError, UsageError } from "../base/errors.ts";
 import { isText } from "../base/text.ts";
 import type { MarkdownFlow } from "../harness/flow-definition.ts";
-import type { Goal, Harness } from "../harness/harness.ts";
+import type { Goal } from "../harness/harness.ts";
+import type { Orchestra } from "../harness/orchestrator.ts";
 import type { JournalRecord, RecordOf } from "../journal/records.ts";
 import { Casting } from "./casting.ts";
 import { driftSince, snapshotsOf } from "./drift.ts";
@@ -23,7 +24,7 @@ import type { Worktree } from "./worktree-run.ts";
  * The work is a callback, because any MCP servers run only for as long as it does.
  */
 
-export interface Prepared extends Omit<Harness, "context" | "era">, GoalCast {
+export interface Prepared extends Omit<Orchestra, "context" | "era">, GoalCast {
   casting: Casting;
   worktree: Worktree | undefined;
 }
@@ -139,7 +140,7 @@ async function prepare(
     runId,
     own.filter((path) => !path.startsWith("../")),
   );
-  const afterStep: Harness["afterStep"] = async (step, from) =>
+  const afterStep: Orchestra["afterStep"] = async (step, from) =>
     worktree ? (await worktrees()).commitStep(setup, worktree, step, from) : writeHandOver(goal, setup.dir, step);
   return {
     casting,

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { code, codeBlock, codeCell, prose } from "../../src/harness/lessons/markdown-text.ts";
+import { code, codeBlock, codeCell, prose } from "../../src/base/markdown-text.ts";
 import { renderReport } from "../../src/sdk/report/report.ts";
 import { storeIn } from "../../src/sdk/run-folders.ts";
 import { byTurn } from "../../src/testing/index.ts";

@@ -1,5 +1,5 @@
+import { code, prose } from "../../base/markdown-text.ts";
 import { clip, plural, sha256 } from "../../base/text.ts";
-import { code, prose } from "./markdown-text.ts";
 
 /**
  * One step's lessons as Markdown. People edit these files, so a file is kept as its lines, and a change touches only

@@ -30,7 +30,7 @@ export interface Account {
 }
 
 /** A later try at a goal step goes on with the same goal. */
-export const visitOf = (path: string): string => path.replace(/-try\d+$/, "");
+const visitOf = (path: string): string => path.replace(/-try\d+$/, "");
 
 export function accountOf(records: readonly JournalRecord[]): Account {
   const start = records[0] as RecordOf<"start">;

@@ -1,5 +1,5 @@
-import type { GoalReport, ReportedCheck } from "../../harness/last-review.ts";
-import { code, codeCell } from "../../harness/lessons/markdown-text.ts";
+import { code, codeCell } from "../../base/markdown-text.ts";
+import { type GoalReport, gravestFirst, type ReportedCheck } from "../../harness/last-review.ts";
 import type { Examination } from "../../harness/protection/types.ts";
 import type { Account } from "./account.ts";
 import type { CheckAccount, Examinations, GoalAccount } from "./goal-account.ts";
@@ -9,8 +9,6 @@ import { type Block, list, marks, names, table } from "./layout.ts";
 
 export type Tested = Pick<ReportedCheck, "command" | "tests" | "approved">;
 export type Weighed = Tested & CheckAccount & Pick<ReportedCheck, "role" | "from">;
-
-const gravestFirst: Examination["verdict"][] = ["bent", "unprotected", "new_tests", "holds"];
 
 export function testsOf({ byCommand }: Examinations, command: string, answers: Account["answers"]): Tested {
   const all = byCommand.get(command)?.all ?? [];

@@ -3,6 +3,7 @@ import type { CheckResult } from "../../harness/checks.ts";
 import type { RecordedRuling } from "../../harness/critique.ts";
 import type { Move } from "../../harness/flow.ts";
 import type { Goal } from "../../harness/harness.ts";
+import type { GoalReport } from "../../harness/last-review.ts";
 import type { ExecutionPlan, Step } from "../../harness/plan.ts";
 import type { Examined } from "../../harness/standards.ts";
 import type { Look } from "../../harness/tree.ts";
@@ -47,6 +48,8 @@ export interface GoalAccount {
   /** All changes, once the last review has seen them. */
   changes: FileChange[] | undefined;
   lastReview: RecordedRuling | undefined;
+  /** Of a workflow's goal step that has completed. */
+  report?: GoalReport;
 }
 
 export const noExaminations = (): Examinations => ({ tree: "", byCommand: new Map() });
@@ -79,6 +82,7 @@ export function noteInGoal(account: GoalAccount, record: RecordOf<"end">): void 
     const open = (value as ExecutionPlan).steps.map((step): StepAccount => ({ step, status: "open" }));
     account.steps = [...account.steps.filter(({ status }) => status === "accepted"), ...open];
   } else if (kind === "state") noteMove(account, value as Move);
+  else if (kind === "report") account.report = value as GoalReport;
   else if (kind === "check") noteCheck(account, value as CheckResult, current?.step.id);
   else if (kind === "ruling") {
     const ruling = value as RecordedRuling;

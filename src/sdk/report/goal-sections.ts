@@ -1,8 +1,8 @@
+import { code, codeBlock, prose } from "../../base/markdown-text.ts";
 import { paragraphs } from "../../base/prompt-text.ts";
 import { lastLines, plural } from "../../base/text.ts";
 import type { RecordedRuling } from "../../harness/critique.ts";
 import type { GoalReport } from "../../harness/last-review.ts";
-import { code, codeBlock, prose } from "../../harness/lessons/markdown-text.ts";
 import type { JudgedCriterion, Verdict } from "../../harness/verdict.ts";
 import type { FileChange } from "../../workspace/types.ts";
 import { checksTable, type Weighed } from "./checks.ts";
@@ -32,9 +32,6 @@ export function goalSections(telling: GoalTelling, room: number): Block[] {
     rejections(account.rejections, room * 0.24),
   ];
 }
-
-export const isProven = ({ step }: StepAccount, checks: readonly Weighed[]): boolean =>
-  checks.some(({ command, role }) => role === "proof" && step.checks.includes(command));
 
 const judged = ({ text, met, evidence }: JudgedCriterion) =>
   `${met ? marks.yes : `${marks.no} **Not met:**`} ${prose(text, 300)}\n- ${prose(evidence, 500)}`;

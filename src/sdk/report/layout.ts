@@ -1,6 +1,6 @@
+import { code, codeBlock, prose } from "../../base/markdown-text.ts";
 import { paragraphs } from "../../base/prompt-text.ts";
 import { clip, printable } from "../../base/text.ts";
-import { code, codeBlock, prose } from "../../harness/lessons/markdown-text.ts";
 
 /** A report's building blocks. They are shortened by whole items, so that no cut falls inside a fence or a tag. */
 

@@ -1,11 +1,11 @@
 import { duration } from "../../base/figures.ts";
+import { code, codeCell } from "../../base/markdown-text.ts";
 import { paragraphs } from "../../base/prompt-text.ts";
 import { plural } from "../../base/text.ts";
-import { code, codeCell } from "../../harness/lessons/markdown-text.ts";
 import { labelOf, type VisitRow } from "../../workflow/trail.ts";
-import { type Account, visitOf } from "./account.ts";
+import type { Account } from "./account.ts";
 import { weigh } from "./checks.ts";
-import { type GoalTelling, goalSections, isProven } from "./goal-sections.ts";
+import { type GoalTelling, goalSections } from "./goal-sections.ts";
 import { type Block, fitting, folded, leftOut, marks, passage, section, table } from "./layout.ts";
 
 const unfoldedVisits = 20;
@@ -16,22 +16,17 @@ const goalHeadingRoom = 4000;
 export const grounds = { checks: "verified by checks", review: "judged by a model, not proven by checks" };
 
 /** A workflow's goal steps, by visit. */
-export function goalStepsOf({ goals, visits, answers }: Account): Map<string, GoalTelling> {
-  const done = new Set([...visits.values()].filter(({ status }) => status === "ok").map(({ path }) => visitOf(path)));
+export function goalStepsOf({ goals, answers }: Account): Map<string, GoalTelling> {
   return new Map(
-    [...goals].map(([path, account]) => [
-      path,
-      { account, checks: weigh(account, answers, null), completed: done.has(path), report: null },
-    ]),
+    [...goals].map(([path, account]) => {
+      const { report = null } = account;
+      return [path, { account, checks: weigh(account, answers, report), completed: report !== null, report }];
+    }),
   );
 }
 
-function outcomeOf({ account: { steps }, checks, completed }: GoalTelling): string {
-  if (!completed) return "not completed";
-  const byGoal = checks.some(({ from, role }) => from === "goal" && role === "proof");
-  const bySteps = steps.length > 0 && steps.every((step) => isProven(step, checks));
-  return `completed, ${byGoal || bySteps ? grounds.checks : grounds.review}`;
-}
+const outcomeOf = ({ account: { report } }: GoalTelling) =>
+  report ? `completed, ${grounds[report.verifiedBy]}` : "not completed";
 
 function resultOf({ type, status, detail }: VisitRow): string {
   if (status === "running" || status === "stopped")
@@ -43,7 +38,7 @@ function resultOf({ type, status, detail }: VisitRow): string {
 function stepsTable(all: readonly VisitRow[], room: number): Block {
   const rows = all.slice(-latestVisits);
   const body = table(["Step", "Type", "Result", "Time"], rows, room, (visit) => [
-    codeCell(labelOf(visit.path), 100),
+    codeCell(labelOf(visit.path, visit.item), 100),
     visit.type,
     resultOf(visit),
     visit.status === "running" ? "" : duration(visit.ms),

@@ -1,7 +1,6 @@
 import type { GoalReport } from "../../harness/last-review.ts";
 import type { Ending } from "../../journal/records.ts";
 import type { Scope } from "../../journal/scope.ts";
-import { asJson } from "../artifacts.ts";
 import type { GoalTask } from "../definition.ts";
 import type { GoalResult } from "../results.ts";
 import { failedResult, type Setting, succeeded, type Work } from "../work.ts";
@@ -34,10 +33,10 @@ export function goalWork(task: GoalTask, setting: Setting): Work {
       } = await pursue(host.artifacts.logging(scope), host.eraOf(scope.path));
       if (status === "failed")
         return { result: failedResult(task, message), reason, noRetry: reason === "rejected" || reason === "blocked" };
-      const { output, ...report } = ended as GoalReport;
+      const { output, ...report } = await scope.effect("report", "report", () => ended as GoalReport);
       const changes = report.changes.map(({ path }) => path);
       const result: GoalResult = { ...succeeded, text: output, verifiedBy: report.verifiedBy, changes };
-      return { result, files: { "output.md": output, "report.json": asJson(report) } };
+      return { result, files: { "output.md": output } };
     },
   };
 }

@@ -1,4 +1,4 @@
-import { oneLine, printable } from "../../base/text.ts";
+import { oneLine, printable } from "./text.ts";
 
 /**
  * Untrusted text as Markdown that shows it and does nothing else. Whatever could act goes into a code span, since a
