@@ -11,11 +11,11 @@ import {
   type Page,
   placeOf,
   plainTitle,
-  readPage,
   type Section,
   sectionsOf,
   sourceOf,
 } from "./page.ts";
+import { readPage } from "./read-page.ts";
 import { type Mention, type Place, quote, type Reading } from "./reading.ts";
 import { titles } from "./titles.ts";
 
@@ -65,8 +65,8 @@ function findNearTitles(reading: Reading, page: Page): void {
 /** Reads the brief that the line `from` asks for. */
 export function readBrief(reading: Reading, file: string, from: Place): Brief | undefined {
   const text = reading.text(file, from, `this step's brief, ${file},`);
-  if (text === undefined) return undefined;
-  const page = readPage(reading, file, text, matters);
+  const page = text === undefined ? undefined : readPage(reading, file, text, matters);
+  if (!page) return undefined;
   const { matter } = page;
   const [name, agents] = [fieldOf(matter, "name"), fieldOf(matter, "agents", "agent")];
   for (const { key, label, line } of matter.fields ?? [])

@@ -3,7 +3,7 @@ import type { RootContent } from "mdast";
 import { paragraphs } from "../../base/prompt-text.ts";
 import { within } from "../../workspace/paths.ts";
 import { isPresent } from "./find-flow.ts";
-import { descendants, folded, type Page, placeOf, plainTitle, sectionsOf, sourceOf } from "./page.ts";
+import { descendants, folded, type Page, placeOf, plainTitle, sectionsOf, sourceOf, withoutComments } from "./page.ts";
 import type { Mention, Reading } from "./reading.ts";
 import { titles } from "./titles.ts";
 
@@ -34,8 +34,7 @@ function pointersIn(page: Page, block: RootContent): { pointers: Mention[]; word
 }
 
 const saysNothing = (text: string) =>
-  text
-    .replace(/<!--.*?-->/gs, "")
+  withoutComments(text)
     .split("\n")
     .every((line) => !/[\p{L}\p{N}]/u.test(line) || titles.goal.test(plainTitle(line)));
 

@@ -21,53 +21,69 @@ import { titles } from "./titles.ts";
 const form = '"## 1. Title -> flows/<dir>/"';
 const number = /^(?:(?:step|步骤|第) ?)?(?:\d+|[一二三四五六七八九十]+(?=[、步]))(?: ?[.、):步。]+| |$) ?/i;
 const arrow = /(?:[-–—=]{1,2}>|[→⟶➔➜➡⇒]\ufe0f?) ?/;
-const pointsAtBrief = new RegExp(`${arrow.source}(?:\\./)?flows[\\\\/]`);
+const pointsAtFolder = new RegExp(`${arrow.source}\\S+[\\\\/]`);
 const briefFolder = /^(?:\.\/)?flows[\\/](.+?)(?:[\\/](?:README\.md)?)?$/;
 
-export const looksLikeStep = (title: string): boolean => number.test(title) || pointsAtBrief.test(title);
+/** What follows the last arrow. */
+const targetOf = (text: string) => text.split(arrow).slice(1).at(-1) ?? "";
+
+export const looksLikeStep = (title: string): boolean =>
+  number.test(title) || pointsAtFolder.test(title) || /flows\/\S/.test(title);
 
 function readHeading(reading: Reading, page: Page, heading: Heading) {
   const [text, at] = [headingText(heading), placeOf(page, heading)];
-  const target = text.split(arrow).at(-1) ?? "";
-  const [, id] = (target !== text && briefFolder.exec(target)) || [];
+  const target = targetOf(text);
+  const [, id] = briefFolder.exec(target) ?? [];
   if (id === undefined)
-    return reading.mistake(at, `${quote(text)} looks like a step; write it as ${form}, or drop its number`);
+    return reading.mistake(at, `${quote(text)} looks like a step; write it as ${form}, or drop its number and arrow`);
   if (!isId(id)) return reading.mistake(at, `${quote(id)} cannot name a step's folder; ${idRule}`);
   const title = text.slice(0, -target.length).replace(new RegExp(` ?${arrow.source}$`), "");
   return { ...at, id, title: title.replace(number, "") };
 }
 
-function labelled(entry: Entry) {
-  const [, label = "", value = ""] = /^([^:]{1,40})(?:: ?(.*))?$/.exec(folded(entry.text)) ?? [];
-  return { label: plainTitle(label), value };
+function labelled({ text }: Entry) {
+  const [, label = "", value = ""] = /^([^:：]{1,40})(?:[:：](?:\*\*|__)?(.*))?$/s.exec(text) ?? [];
+  return { label: plainTitle(label), value: value.replace(/\s+/g, " ").trim() };
 }
 
-/** They may follow the label, or be bullets below it, each with a description. */
-const participantsOf = (entry: Entry): Mention[] => [
-  ...namesIn(labelled(entry).value, entry),
-  ...entry.children.flatMap((child) => namesIn(folded(child.text).replace(/(:| [-–—] ).*/, ""), child)),
-];
+/** The bullets that belong to a label: those nested in it, or the list after a line of its own. */
+function bulletsBelow(entries: readonly Entry[], at: number): Entry[] {
+  const [entry, ...later] = entries.slice(at) as [Entry, ...Entry[]];
+  if (entry.isBullet || labelled(entry).value !== "") return entry.children;
+  const end = later.findIndex(({ isBullet }) => !isBullet);
+  return later.slice(0, end < 0 ? undefined : end);
+}
+
+/** Headings count as entries here, since `### Participants` says the same as a bullet. */
+const entriesWithHeadings = (page: Page, blocks: RootContent[]): Entry[] =>
+  blocks.flatMap((block) => {
+    if (block.type !== "heading") return flattened(entriesOf(page, [block]));
+    const at = placeOf(page, block);
+    return { ...at, endLine: at.line, text: headingText(block), isBullet: false, children: [] };
+  });
 
 function readBullets(reading: Reading, page: Page, blocks: RootContent[]): Pick<ListedStep, "agents" | "criteria"> {
   let agents: Mention[] | undefined;
   const criteria: string[] = [];
-  for (const entry of flattened(entriesOf(page, blocks))) {
+  const entries = entriesWithHeadings(page, blocks);
+  for (const [at, entry] of entries.entries()) {
     const { label, value } = labelled(entry);
-    if (titles.participants.test(label)) {
-      if (agents) reading.mistake(entry, `this step has participants already; join the two lists, or add ${form}`);
-      agents ??= participantsOf(entry);
-    } else if (titles.criteria.test(label)) {
-      const texts = [value, ...flattened(entry.children).map(({ text }) => text)];
-      criteria.push(...texts.filter((text) => text !== "" && !/flows\/\S*README\.md/.test(text)));
-    } else if (titles.checks.test(label) || isScore(entry)) {
+    if (titles.checks.test(label) || isScore(entry)) {
       reading.mistake(entry, "this has no effect here; move it to the step's README.md");
+    } else if (titles.participants.test(label)) {
+      if (agents) reading.mistake(entry, `this step has participants already; join the two lists, or add ${form}`);
+      agents ??= [
+        ...namesIn(folded(value), entry),
+        ...bulletsBelow(entries, at).flatMap((each) => namesIn(folded(each.text).replace(/(:| [-–—] ).*/, ""), each)),
+      ];
+    } else if (titles.criteria.test(label)) {
+      const texts = [value, ...bulletsBelow(entries, at).map(({ text }) => text)];
+      criteria.push(...texts.filter((text) => text !== "" && !/flows\/\S*README\.md/.test(text)));
     } else if (
       similar(label, ["participants"]).length > 0 ||
       /^(participants|参与) [\w, ]+$/i.test(folded(entry.text))
     ) {
       reading.mistake(entry, `${quote(entry.text)} cannot be read; write "Participants: <agent>, <agent>"`);
-    } else if (pointsAtBrief.test(folded(entry.text)) && number.test(folded(entry.text))) {
-      reading.mistake(entry, `${quote(entry.text)} looks like a step; write it as a heading, ${form}`);
     }
   }
   return { agents, criteria };
@@ -76,16 +92,10 @@ function readBullets(reading: Reading, page: Page, blocks: RootContent[]): Pick<
 /** The first layout: each step is a heading, and follows the one before. */
 export function readNumberedSteps(reading: Reading, page: Page, folder: string): Outline {
   const outline: Outline = { steps: [], used: new Set() };
-  const isStep = (block: RootContent) => block.type === "heading" && pointsAtBrief.test(headingText(block));
+  const isStep = (block: RootContent) => block.type === "heading" && pointsAtFolder.test(headingText(block));
   let headings = 0;
   for (const [at, block] of page.blocks.entries()) {
-    if (outline.used.has(block)) continue;
-    if (block.type !== "heading") {
-      for (const entry of flattened(entriesOf(page, [block])))
-        if (pointsAtBrief.test(folded(entry.text)) && number.test(folded(entry.text)))
-          reading.mistake(entry, `${quote(entry.text)} looks like a step; write it as a heading, ${form}`);
-      continue;
-    }
+    if (block.type !== "heading" || outline.used.has(block)) continue;
     if (titles.steps.test(plainTitle(headingText(block)))) outline.used.add(block);
     if (!looksLikeStep(headingText(block))) continue;
 
@@ -105,6 +115,16 @@ export function readNumberedSteps(reading: Reading, page: Page, folder: string):
       notes: body.map((each) => sourceOf(page, each)).join("\n\n"),
     });
   }
+  for (const entry of flattened(entriesOf(page, page.blocks))) {
+    const text = folded(entry.text);
+    // A slip in a heading has a message of its own, and a label may well be followed by an arrow.
+    if (briefFolder.test(targetOf(text)) && !/^(#|\D[^:]*:)/.test(text))
+      reading.mistake(entry, `${quote(text)} looks like a step; write it as a heading, ${form}`);
+  }
+  const outside = page.blocks.filter((block) => block.type === "list" && !outline.used.has(block));
+  for (const entry of entriesOf(page, outside))
+    if (titles.participants.test(labelled(entry).label))
+      reading.mistake(entry, `these participants belong to no step; put them under a heading such as ${form}`);
   if (headings === 0) reading.mistake({ file: page.file, line: 1 }, `has no steps; add a heading such as ${form}`);
   return outline;
 }

@@ -1,8 +1,7 @@
-import type { Code, Heading, Nodes, Paragraph, RootContent } from "mdast";
-import { fromMarkdown } from "mdast-util-from-markdown";
+import type { Heading, Nodes, Paragraph, RootContent } from "mdast";
 import { toString as textOf } from "mdast-util-to-string";
-import { type FrontMatter, readFrontMatter } from "../../catalog/front-matter.ts";
-import { type Place, quote, type Reading } from "./reading.ts";
+import type { FrontMatter } from "../../catalog/front-matter.ts";
+import type { Place } from "./reading.ts";
 
 /** A Markdown file of a flow. Its lines have the numbers that they have in the file. */
 export interface Page {
@@ -81,7 +80,7 @@ export function sectionsOf(page: Page, title: RegExp, others?: RegExp): Section[
   });
 }
 
-const withoutComments = (text: string) => text.replace(/<!--.*?-->/gs, "");
+export const withoutComments = (text: string) => text.replace(/<!--.*?-->/gs, "");
 
 export function entriesOf(page: Page, blocks: readonly RootContent[]): Entry[] {
   const { file } = page;
@@ -113,42 +112,3 @@ export function entriesOf(page: Page, blocks: readonly RootContent[]): Entry[] {
 
 export const flattened = (entries: readonly Entry[]): Entry[] =>
   entries.flatMap((entry) => [entry, ...flattened(entry.children)]);
-
-const fenceOf = (page: Page, code: Code) => /^(`{3,}|~{3,})/.exec(sourceOf(page, code))?.[0];
-
-/** Finds what makes Markdown drop a heading without a word: a slip in the heading, or an open block before it. */
-function findLostHeadings(reading: Reading, page: Page, matters: (title: string) => boolean): void {
-  const lines = page.source.split("\n");
-  const settled = new Set<number>();
-  for (const node of page.blocks.flatMap(descendants)) {
-    const fence = node.type === "code" && fenceOf(page, node);
-    if (fence && !sourceOf(page, node).slice(fence.length).trimEnd().endsWith(fence))
-      reading.mistake(placeOf(page, node), `this code block never ends; close it with a line of ${fence}`);
-    if (fence || (node.type === "heading" && page.blocks.includes(node)))
-      for (let line = firstLine(node); line <= lastLine(node); line++) settled.add(line);
-  }
-  for (const block of page.blocks) {
-    if (block.type === "html" && block.value.trimStart().startsWith("<!--"))
-      reading.mistake(placeOf(page, block), 'end this comment with "-->", and put nothing after that on its line');
-    for (let line = firstLine(block); line <= lastLine(block); line++) {
-      const [, title] = /^#{1,6} ?(.+)/.exec(folded(lines[line - 1] ?? "")) ?? [];
-      if (title && !settled.has(line) && matters(title)) {
-        const fix = 'start the line with "#" marks and a plain space, after an empty line';
-        reading.mistake({ file: page.file, line }, `Markdown does not read ${quote(title)} as a heading; ${fix}`);
-      }
-    }
-  }
-}
-
-/** `matters` picks the headings that must not be lost to a slip. */
-export function readPage(reading: Reading, file: string, text: string, matters: (title: string) => boolean): Page {
-  const matter = readFrontMatter(text);
-  const above = text.trimEnd().split("\n").length - matter.body.split("\n").length;
-  const source = "\n".repeat(above) + matter.body;
-  const blocks = fromMarkdown(source).children.filter(
-    (block) => block.type !== "html" || withoutComments(block.value).trim() !== "",
-  );
-  const page = { file, matter, source, blocks };
-  findLostHeadings(reading, page, matters);
-  return page;
-}

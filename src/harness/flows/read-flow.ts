@@ -8,7 +8,8 @@ import { readAgents, withoutChallenger } from "./flow-agents.ts";
 import { readGoal } from "./goal-text.ts";
 import { looksLikeStep, readNumberedSteps } from "./numbered-steps.ts";
 import type { ListedStep } from "./outline.ts";
-import { plainTitle, readPage } from "./page.ts";
+import { type Page, plainTitle } from "./page.ts";
+import { readPage } from "./read-page.ts";
 import { Reading } from "./reading.ts";
 import { readSettings } from "./settings.ts";
 import { readStageList } from "./stage-list.ts";
@@ -54,12 +55,10 @@ function stepOf(reading: Reading, listed: ListedStep, brief: Brief | undefined, 
   };
 }
 
-function assemble(reading: Reading, found: FoundFlow, text: string, catalog: readonly AgentDefinition[]): MarkdownFlow {
+function assemble(reading: Reading, found: FoundFlow, page: Page, catalog: readonly AgentDefinition[]): MarkdownFlow {
   const { name, file, folder } = found;
-  const layout = layouts[found.layout];
-  const page = readPage(reading, file, text, layout.matters);
   const { workspace, maxRetries } = readSettings(reading, page, folder);
-  const outline = layout.read(reading, page, folder);
+  const outline = layouts[found.layout].read(reading, page, folder);
   const goal = readGoal(reading, page, folder, outline.used);
   const surplus = outline.steps[mostSteps];
   if (surplus) reading.mistake(surplus, `a flow may have ${mostSteps} steps; split this one up`);
@@ -101,7 +100,9 @@ export async function readFlow(options: {
   const { project, file, name } = found;
   const reading = new Reading(project);
   const text = reading.text(file, { file, line: 1 }, "this file");
-  const flow = text === undefined ? undefined : assemble(reading, found, text, options.agents);
+  const page = text === undefined ? undefined : readPage(reading, file, text, layouts[found.layout].matters);
+  const flow = page && assemble(reading, found, page, options.agents);
+  // There is a mistake wherever there is no flow.
   const warnings = reading.finish(name);
   return { flow: flow as MarkdownFlow, project, warnings };
 }

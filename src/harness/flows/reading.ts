@@ -18,6 +18,8 @@ const maxShown = 100;
 /** An author's words, in a message. */
 export const quote = (text: string): string => `"${oneLine(text, 100)}"`;
 
+const located = ({ file, line }: Place, message: string) => `${file}:${line}: ${message}`.replaceAll("\n", " ");
+
 /** One pass over a flow's files. It goes on after a mistake, so that all of them are reported together. */
 export class Reading {
   /** A real path, which no file may lead out of. */
@@ -33,12 +35,12 @@ export class Reading {
     return this.#mistakes.size;
   }
 
-  mistake({ file, line }: Place, message: string): undefined {
-    this.#mistakes.add(`${file}:${line}: ${message}`);
+  mistake(at: Place, message: string): undefined {
+    this.#mistakes.add(located(at, message));
   }
 
-  warn({ file, line }: Place, message: string): undefined {
-    this.#warnings.add(`${file}:${line}: ${message}`);
+  warn(at: Place, message: string): undefined {
+    this.#warnings.add(located(at, message));
   }
 
   remarks(file: string, remarks: readonly Remark[]): void {

@@ -55,6 +55,14 @@ export function readSettings(reading: Reading, page: Page, folder: string) {
     else if (key === "checks") reading.mistake({ file, line }, 'put checks under "## Checks" in the brief of a step');
     else reading.warn({ file, line }, `"${label}" has no effect${key === "maxparallel" ? ": steps run in turn" : ""}`);
   }
+  const stray = matter.fields
+    ? -1
+    : page.source.split("\n").findIndex((line) => /^(workspace|max_retries):/.test(line));
+  if (stray >= 0)
+    reading.mistake(
+      { file, line: stray + 1 },
+      'this setting is not read; start the file with it, between two lines of "---"',
+    );
   reading.remarks(file, matter.remarks);
   return { workspace, maxRetries };
 }

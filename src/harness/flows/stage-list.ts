@@ -10,7 +10,7 @@ import { titles } from "./titles.ts";
 
 const form = '"- id: <name>", with "stage", "agents" and "depends_on" indented below it';
 const keys = ["id", "stage", "agents", "depends_on", "name", "input"];
-const stageKey = /^[\s*+-]*(id|stage|agents|depends_?on)\s*[:：]/im;
+const stageKey = /^[\s*+-]*(id|stage|agents|depends_on|dependsOn)\s*[:：]/m;
 
 type Stage = Omit<ListedStep, "briefFile" | "summaryFile"> & { stage: string };
 type Locate = (node: unknown) => Place;
