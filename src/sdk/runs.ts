@@ -7,6 +7,7 @@ import { historyOf, Journal, postAnswer } from "../journal/journal.ts";
 import type { Answer, AnswerEntry, Wait } from "../journal/records.ts";
 import { type Store, unknownRun } from "../journal/store.ts";
 import type { RunEvent } from "./events.ts";
+import type { DiffOptions, RunDiff, Undone, UndoOptions } from "./run-changes.ts";
 import { readSign, sessionId, storeIn, workspacesAround } from "./run-folders.ts";
 import { untrustedRun } from "./run-origin.ts";
 import { hasEnded, isOver, type RunSummary, summarize } from "./run-summary.ts";
@@ -155,16 +156,31 @@ export class Runs {
     const { status } = await this.get(runId);
     if (!hasEnded(status)) {
       await this.#store.post(runId, { type: "cancel" });
-      await this.#onceFree(runId, (journal) => {
-        const { status, usage } = viewOf(journal.past).summary(false);
-        if (!isOver(status)) journal.append({ type: "stop", status: "cancelled", waits: [], digest: usage });
-      });
-      for (const { intent } of (await this.#history(runId)).unfinished.values()) {
-        const child = (intent as Partial<ToolIntent> | undefined)?.runId;
-        if (child && (await this.isUnfinished(child))) await this.cancel(child);
-      }
+      await this.#onceFree(runId, cancelUnlessOver);
+      await this.#cancelChildren(runId);
     }
     return this.get(runId);
+  }
+
+  /** What a goal, flow or YAML workflow has changed so far, without what others changed meanwhile. */
+  async diff(runId: string, options: DiffOptions = {}): Promise<RunDiff> {
+    const { diffRun } = await import("./run-changes.ts");
+    const held = await this.#held(runId);
+    const records = await this.#store.read(runId);
+    return diffRun(this.root, records, { ...options, mayLook: !held && historyOf(this.#store, records).trusted });
+  }
+
+  /**
+   * Takes a run's changes back, and cancels it if it is unfinished. If one of its files has changed since, it throws
+   * `changed_since` and changes nothing.
+   */
+  async undo(runId: string, options: UndoOptions = {}): Promise<Undone> {
+    const { undoRun } = await import("./run-changes.ts");
+    const journal = await Journal.open(this.#store, runId);
+    const cancel = () => cancelUnlessOver(journal);
+    const undone = await journal.closingAfter(() => undoRun(this.root, journal, { ...options, cancel }));
+    if (undone.cancelled) await this.#cancelChildren(runId);
+    return undone;
   }
 
   /** What a run from another home began with, for a person to look at; undefined if the run is trusted. */
@@ -177,6 +193,13 @@ export class Runs {
   async trust(runId: string): Promise<void> {
     const journal = await Journal.open(this.#store, runId);
     await journal.closingAfter(() => journal.history.trusted || journal.adopt());
+  }
+
+  async #cancelChildren(runId: string): Promise<void> {
+    for (const { intent } of (await this.#history(runId)).unfinished.values()) {
+      const child = (intent as Partial<ToolIntent> | undefined)?.runId;
+      if (child && (await this.isUnfinished(child))) await this.cancel(child);
+    }
   }
 
   async #held(runId: string): Promise<boolean> {
@@ -196,6 +219,12 @@ export class Runs {
       if (journal) return journal.closingAfter(() => write(journal));
     }
   }
+}
+
+function cancelUnlessOver(journal: Journal): boolean {
+  const { status, usage } = viewOf(journal.past).summary(false);
+  if (!isOver(status)) journal.append({ type: "stop", status: "cancelled", waits: [], digest: usage });
+  return !isOver(status);
 }
 
 function pickWait(runId: string, waits: readonly Wait[], waitId: string | undefined): Wait {

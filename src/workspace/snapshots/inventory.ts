@@ -33,7 +33,7 @@ export type Kind = "file" | "executable" | "folder";
 /** Folders outside the tree are read until they have given this many names, as a build folder can have millions. */
 const mostNames = 2000;
 /** The kernel's clock for files lags the real one by a tick. */
-const clockLagMs = 20;
+export const clockLagMs = 10;
 
 const fileOf = (series: string) => `inventory-${encodeURIComponent(series)}.json`;
 

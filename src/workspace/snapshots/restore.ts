@@ -97,7 +97,7 @@ export async function planRestoration(root: string, all: readonly Edit[], past: 
     conflicts: [...conflicts],
     edits,
     madeFolders: [...above]
-      .filter((folder) => !past.stood(folder) && stat(folder)?.isDirectory())
+      .filter((folder) => !past.stood(folder) && !needed.has(folder) && stat(folder)?.isDirectory())
       .sort()
       .reverse(),
     folderPermissions: new Map(
