@@ -85,7 +85,7 @@ export function program(): Command {
   ).option("--agent <name>", "a catalog agent to answer");
   const flow = commandOf(vera.command("flow").description("run and validate Markdown flows"));
   flow("run [name]", "take a flow's steps through the harness", async () => (await flows()).run)
-    .option("--check <command>", "a further command that must pass at the end; may be repeated", collect)
+    .option("--check <command>", "a command that must pass at the end; may be repeated", collect)
     .option("--unprotect <glob>", "protected test files that may be altered unasked; may be repeated", collect)
     .option("--review-plan", "ask before work on the steps begins");
   flow("validate [name]", "find every mistake in a flow, and list its steps", async () => (await flows()).validate);

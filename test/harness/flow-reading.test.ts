@@ -48,6 +48,7 @@ describe("steps", () => {
   const heading = "## 1. Write-up -> flows/draft/";
   const participants = "- Participants: writer, editor";
   test.each([
+    [heading, "##\u30001.\u00a0Write-up\u00a0->\u00a0flows/draft/"],
     [heading, "## 1) Write-up->flows/draft"],
     [heading, "## Step 1: Write-up --> `flows/draft/` ##"],
     [heading, "### **Write-up** → [flows/draft/](flows/draft/README.md)"],
@@ -67,9 +68,11 @@ describe("steps", () => {
     expect(result.flow.steps[0].brief).toMatch(/^Write-up\n.*Input: task\/goal\.md.*Correct the answer/s);
   });
 
-  test("a title keeps its hyphens, digits and arrows", async () => {
-    const { flow } = await read(edited(english, main, "Write-up", "2FA - v1 -> v2"));
-    expect(flow.steps[0].brief).toMatch(/^2FA - v1 -> v2\n/);
+  test("a title keeps its hyphens, digits, arrows and aside", async () => {
+    const { flow } = await read(
+      edited(english, main, "Write-up -> flows/draft/", "2FA - v1 -> v2 -> flows/draft/ (new)"),
+    );
+    expect(flow.steps[0].brief).toMatch(/^2FA - v1 -> v2 \(new\)\n/);
   });
 
   test("criteria in the main file count too", async () => {

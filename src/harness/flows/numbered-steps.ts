@@ -22,7 +22,7 @@ const form = '"## 1. Title -> flows/<dir>/"';
 const number = /^(?:(?:step|步骤|第) ?)?(?:\d+|[一二三四五六七八九十]+(?=[、步]))(?: ?[.、):步。]+| |$) ?/i;
 const arrow = /(?:[-–—=]{1,2}>|[→⟶➔➜➡⇒]\ufe0f?) ?/;
 const pointsAtFolder = new RegExp(`${arrow.source}\\S+[\\\\/]`);
-const briefFolder = /^(?:\.\/)?flows[\\/](.+?)(?:[\\/](?:README\.md)?)?$/;
+const briefFolder = /^(?:\.\/)?flows[\\/](\S+?)(?:[\\/](?:README\.md)?)?(?:$|(?=[ (])(.+))/;
 
 /** What follows the last arrow. */
 const targetOf = (text: string) => text.split(arrow).slice(1).at(-1) ?? "";
@@ -33,12 +33,12 @@ export const looksLikeStep = (title: string): boolean =>
 function readHeading(reading: Reading, page: Page, heading: Heading) {
   const [text, at] = [headingText(heading), placeOf(page, heading)];
   const target = targetOf(text);
-  const [, id] = briefFolder.exec(target) ?? [];
+  const [, id, aside = ""] = briefFolder.exec(target) ?? [];
   if (id === undefined)
     return reading.mistake(at, `${quote(text)} looks like a step; write it as ${form}, or drop its number and arrow`);
   if (!isId(id)) return reading.mistake(at, `${quote(id)} cannot name a step's folder; ${idRule}`);
   const title = text.slice(0, -target.length).replace(new RegExp(` ?${arrow.source}$`), "");
-  return { ...at, id, title: title.replace(number, "") };
+  return { ...at, id, title: title.replace(number, "") + aside };
 }
 
 function labelled({ text }: Entry) {
@@ -118,7 +118,7 @@ export function readNumberedSteps(reading: Reading, page: Page, folder: string):
   for (const entry of flattened(entriesOf(page, page.blocks))) {
     const text = folded(entry.text);
     // A slip in a heading has a message of its own, and a label may well be followed by an arrow.
-    if (briefFolder.test(targetOf(text)) && !/^(#|\D[^:]*:)/.test(text))
+    if (isId(briefFolder.exec(targetOf(text))?.[1] ?? "") && !/^(#|\D[^:]*:)/.test(text))
       reading.mistake(entry, `${quote(text)} looks like a step; write it as a heading, ${form}`);
   }
   const outside = page.blocks.filter((block) => block.type === "list" && !outline.used.has(block));

@@ -56,7 +56,8 @@ export function readPage(
 ): Page | undefined {
   const matter = readFrontMatter(text);
   const above = text.trimEnd().split("\n").length - matter.body.split("\n").length;
-  const source = "\n".repeat(above) + matter.body;
+  // Web pages give no-break spaces, and Chinese keyboards wide ones, where Markdown needs a plain one.
+  const source = "\n".repeat(above) + matter.body.replace(/^( *(?:#+|[-*+]|\d+\.))[\u00a0\u3000]/gm, "$1 ");
   if (!isTractable(reading, file, source)) return undefined;
   const blocks = fromMarkdown(source).children.filter(
     (block) => block.type !== "html" || withoutComments(block.value).trim() !== "",
