@@ -32,7 +32,7 @@ const skillFolders = [".vera/skills", ".agents/skills", ".claude/skills"];
 const instructionFiles = ["AGENTS.md", "CLAUDE.md"];
 
 /** A link to nothing counts, and so does a name that cannot be looked at, so that reading it reports why. */
-function isPresent(path: string): boolean {
+export function isPresent(path: string): boolean {
   try {
     return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   } catch (error) {
@@ -45,7 +45,7 @@ const real = (path: string) => existing(path) ?? resolve(path);
 const isRepository = (folder: string) => isPresent(join(folder, ".git"));
 
 /** From `dir` up to the repository's root. The home folder ends the search, even if it is a repository. */
-function foldersUpFrom(dir: string, env: NodeJS.ProcessEnv): string[] {
+export function foldersUpFrom(dir: string, env: NodeJS.ProcessEnv): string[] {
   const home = real(userHome(env));
   const folders: string[] = [];
   for (let folder = real(dir); folder !== home && !folders.includes(folder); folder = dirname(folder)) {

@@ -26,7 +26,9 @@ export function tell(event: RunEvent): string | undefined {
     case "plan":
       return [
         `  ${paint("bold", "Plan")}`,
-        ...event.plan.steps.map(({ id, action }, at) => `  ${at + 1}. ${brief(id)}: ${brief(action, 300)}`),
+        ...event.plan.steps.map(
+          (step, at) => `  ${at + 1}. ${brief(step.id)}: ${brief(step.action.split("\n", 1).join(""), 300)}`,
+        ),
       ].join("\n");
     case "model_reply":
       return event.agent !== "planner" && event.agent !== "challenger" && /^\s*[^\s{]/.test(event.text)

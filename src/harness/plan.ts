@@ -21,6 +21,9 @@ export const Step = z.object({
 });
 /** The last two come only from a Markdown flow: agents that work in turn, and the least confidence that accepts it. */
 export type Step = z.output<typeof Step> & { team?: string[] | undefined; minimumScore?: number | undefined };
+/** A flow's step has its whole brief as its action, and begins with its title. */
+export const titleOf = ({ action, team }: Step): string => (team ? (action.split("\n", 1)[0] as string) : action);
+
 export type StepInput = z.input<typeof Step>;
 
 const Plan = z.object({

@@ -15,7 +15,7 @@ export const Verdict = z.object({
 });
 export type Verdict = z.output<typeof Verdict>;
 
-const leastConfidence = 0.7;
+export const leastConfidence = 0.7;
 const noEvidence = "The review gave no evidence for this.";
 
 export interface JudgedCriterion extends Criterion {

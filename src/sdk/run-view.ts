@@ -87,7 +87,11 @@ export class RunView {
     if (event.type === "plan") {
       this.#steps = [
         ...accepted,
-        ...event.plan.steps.map(({ id, action }) => ({ id, action, status: "open" as const })),
+        ...event.plan.steps.map(({ id, action }) => ({
+          id,
+          action: action.split("\n", 1).join(""),
+          status: "open" as const,
+        })),
       ];
     } else if (event.type === "state" && event.step) {
       const status = event.state === "dispatching" ? "accepted" : "current";

@@ -1,12 +1,10 @@
-import { lstatSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { UsageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/spelling.ts";
 import { oneLine } from "../../base/text.ts";
 import { readDefinitionText } from "../../catalog/definition-text.ts";
-import { listFolder } from "../../catalog/discovery.ts";
+import { foldersUpFrom, isPresent, listFolder } from "../../catalog/discovery.ts";
 import { fieldOf, readFrontMatter, scalarOf } from "../../catalog/front-matter.ts";
-import { userHome } from "../../catalog/home.ts";
 import { existing } from "../../workspace/paths.ts";
 import { quote } from "./reading.ts";
 
@@ -17,15 +15,6 @@ export interface FoundFlow {
   folder: string;
   file: string;
   name: string;
-}
-
-/** A link to nothing counts, so that reading it says what is wrong. */
-export function isPresent(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  } catch {
-    return false;
-  }
 }
 
 function writtenName(file: string, project: string): string | undefined {
@@ -57,12 +46,8 @@ function flowsIn(project: string): FoundFlow[] {
 
 /** The flows of the nearest folder that has any. The search ends at a repository's root, and before the home folder. */
 function nearestFlows(dir: string, env: NodeJS.ProcessEnv): FoundFlow[] {
-  const home = existing(userHome(env));
-  for (let folder = existing(dir) ?? resolve(dir); folder !== home; folder = dirname(folder)) {
-    const flows = flowsIn(folder);
-    if (flows.length > 0 || folder === dirname(folder) || isPresent(join(folder, ".git"))) return flows;
-  }
-  return [];
+  const found = [existing(dir) ?? resolve(dir), ...foldersUpFrom(dir, env).slice(1)].map(flowsIn);
+  return found.find((flows) => flows.length > 0) ?? [];
 }
 
 /** The flow with this name, which is its folder's or the one in its front matter. With no name, the only flow. */

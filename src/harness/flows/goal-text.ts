@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import type { RootContent } from "mdast";
 import { paragraphs } from "../../base/prompt-text.ts";
+import { isPresent } from "../../catalog/discovery.ts";
 import { within } from "../../workspace/paths.ts";
-import { isPresent } from "./find-flow.ts";
 import { descendants, folded, type Page, placeOf, plainTitle, sectionsOf, sourceOf, withoutComments } from "./page.ts";
 import type { Mention, Reading } from "./reading.ts";
 import { titles } from "./titles.ts";

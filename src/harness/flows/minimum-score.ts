@@ -1,8 +1,6 @@
+import { leastConfidence } from "../verdict.ts";
 import { type Entry, folded } from "./page.ts";
 import { quote, type Reading } from "./reading.ts";
-
-/** What the verdict asks of every step. */
-const leastConfidence = 0.7;
 
 const label = /^(?:min(?:imum|\.)?[ _-]?score|最低(?:得分|分数|分數|评分|分))(?: ?[:=为]| of(?= \d)|(?= ?[\d.≥>])) ?/i;
 const amount = /^(?:≥|>=?)? ?(\d*\.?\d+|0,\d+) ?(%|\/ ?\d+)? ?分?(?: ?\([^()]*\))?[.。;]?$/;

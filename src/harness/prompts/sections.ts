@@ -1,7 +1,7 @@
 import { bullets, paragraphs } from "../../base/prompt-text.ts";
 import { clip } from "../../base/text.ts";
 import type { CheckResult } from "../checks.ts";
-import type { Criterion, Step } from "../plan.ts";
+import { type Criterion, type Step, titleOf } from "../plan.ts";
 import type { AcceptedStep } from "../progress.ts";
 import { namePaths } from "../tree.ts";
 
@@ -10,15 +10,17 @@ import { namePaths } from "../tree.ts";
 export const describeCriteria = (criteria: readonly Criterion[]): string =>
   bullets(criteria.map(({ id, text }) => `${id}: ${text}`));
 
-export const outline = (steps: readonly Step[]): string => bullets(steps.map(({ id, action }) => `${id}: ${action}`));
+export const outline = (steps: readonly Step[]): string => bullets(steps.map((step) => `${step.id}: ${titleOf(step)}`));
 
 export function describeSteps(steps: readonly Step[]): string {
-  const describe = ({ id, action, agent, checks, criteria }: Step, at: number) =>
-    [
-      `${at + 1}. ${id}${agent ? ` (by ${agent})` : ""}: ${action}`,
+  const describe = (step: Step, at: number) => {
+    const { id, team, agent = team?.join(", "), checks, criteria } = step;
+    return [
+      `${at + 1}. ${id}${agent ? ` (by ${agent})` : ""}: ${titleOf(step)}`,
       ...criteria.map((criterion) => `   criterion ${criterion.id}: ${criterion.text}`),
       ...checks.map((command) => `   check: ${command}`),
     ].join("\n");
+  };
   return steps.map(describe).join("\n");
 }
 

@@ -15,7 +15,8 @@ export const ignoredFiles =
 
 export const describeFlowFolder = ({ flowFolder }: Setting): string | false =>
   flowFolder !== undefined &&
-  `You may read the flow's own files, in ${flowFolder}. Paths in a brief that are not in the workspace start there.`;
+  `You may read the flow's own files, in ${flowFolder}. Paths in a brief that are not in the workspace start there. ` +
+    "Nobody writes there: a step's final reply is saved as its output/summary.md once the step is accepted.";
 
 /** What the worker's commands, and so the checks, can do. */
 export function describeSetting(setting: Setting): string {

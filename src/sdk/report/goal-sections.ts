@@ -3,6 +3,7 @@ import { paragraphs } from "../../base/prompt-text.ts";
 import { lastLines, plural } from "../../base/text.ts";
 import type { RecordedRuling } from "../../harness/critique.ts";
 import type { GoalReport } from "../../harness/last-review.ts";
+import { titleOf } from "../../harness/plan.ts";
 import type { JudgedCriterion, Verdict } from "../../harness/verdict.ts";
 import type { FileChange } from "../../workspace/types.ts";
 import { checksTable, type Weighed } from "./checks.ts";
@@ -42,7 +43,7 @@ const issue = ({ severity, summary, evidence }: Verdict["issues"][number]) =>
 const standings = { accepted: "accepted", begun: "**not accepted**", open: "**not begun**" };
 
 function stepCriteria({ step, status, ruling }: StepAccount, room: number): string {
-  const title = `**Step** ${code(step.id, 80)}, ${standings[status]}: ${prose(step.action, 200)}`;
+  const title = `**Step** ${code(step.id, 80)}, ${standings[status]}: ${prose(titleOf(step), 200)}`;
   const items = ruling
     ? list(
         ruling.criteria.toSorted((a, b) => Number(a.met) - Number(b.met)),
