@@ -41,7 +41,17 @@ type PlainRun<T> = { runId: string; usage: TotalUsage } & ({ value: T } | { erro
 
 /** Runs a program that is never resumed: it cannot park, and its budget is its own. */
 export async function runPlainly<T>(
-  { workspace, policy, budget: limits = {}, sponsor, signal, onDelta, onRecord, asker, journal: stored }: PlainRunOptions,
+  {
+    workspace,
+    policy,
+    budget: limits = {},
+    sponsor,
+    signal,
+    onDelta,
+    onRecord,
+    asker,
+    journal: stored,
+  }: PlainRunOptions,
   program: (scope: Scope, context: RunContext) => Promise<T>,
   endingOf: (value: T) => Ending = () => ({ status: "completed" }),
 ): Promise<PlainRun<T>> {

@@ -1,3 +1,4 @@
+import type { Sponsor } from "../agent/budget.ts";
 import { loadCatalog } from "../catalog/catalog.ts";
 import { pursueGoal } from "../harness/orchestrator.ts";
 import { Journal, newRunId } from "../journal/journal.ts";
@@ -29,7 +30,7 @@ export async function startFlow(options: Options, name: string | undefined, requ
 export function startGoal(
   options: Options,
   text: string,
-  request: GoalOptions & Pick<NewGoal, "flow">,
+  request: GoalOptions & Pick<NewGoal, "flow"> & { sponsor?: Sponsor },
 ): Promise<RunSummary> {
   const { clock, host = applicationHost() } = options;
   const runId = newRunId(clock?.now() ?? Date.now());
@@ -61,7 +62,7 @@ async function attempt(
   journal: Journal,
   { casting, known: agents, worktree, ...harness }: Prepared,
   resumption: Resumption | undefined,
-  { signal, background }: ResumeOptions,
+  { signal, background, sponsor }: ResumeOptions & { sponsor?: Sponsor },
 ): Promise<RunSummary> {
   const { cwd, env, store, onApproval, onEvent } = options;
   const { runId } = journal;
@@ -69,7 +70,7 @@ async function attempt(
   if (!store) postSign(runId, cwd, env);
   if (!worktree) await warnOfNeighbours(options, runId, setup.warnings);
   const isolated = worktree && { worktree, ...(await import("./worktree-run.ts")) };
-  const hooks = { ask: askerOf(onApproval, runId), signal, background, emit: shielded(onEvent) };
+  const hooks = { ask: askerOf(onApproval, runId), signal, background, sponsor, emit: shielded(onEvent) };
   const folder = store ? undefined : storeIn(cwd, env).folderOf(runId);
   const run = await attemptRun<string>(
     journal,
