@@ -63,6 +63,8 @@ export function itemsOf(text: string, format: Format, report: Report): Node[] {
 }
 
 function linesOf(text: string, report: Report): Node[] {
+  // A list over several lines would otherwise be one mistake for each of them.
+  if (/^\s*\[\s*\n/.test(text)) return listOf(text, "json", report);
   return [...text.matchAll(/[^\n]+/g)].flatMap(({ 0: line, index }) => {
     const node = readJson(line, index, report, " In JSON Lines, each case is one whole line.");
     return node?.items ?? node ?? [];

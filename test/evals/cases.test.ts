@@ -90,6 +90,10 @@ test.each([
   expect(() => read(name, text)).toThrow(message);
 });
 
+test("a JSON list is read from a .jsonl file too", () => {
+  expect(read("c.jsonl", formats["cases.json"]([says()])).cases).toMatchObject([{ id: "one" }]);
+});
+
 test("a check's command is `check`, or else `command`, or else `expected_output`", () => {
   const cases = [{ check: "a", expected_output: "ok" }, { command: "b" }, { expected_output: "c" }];
   const suite = checkCases(

@@ -77,7 +77,9 @@ function teller(repeats: number): (event: EvalEvent) => void {
     const title = brief(`${subject} · ${id}${repeats > 1 ? ` #${repeat}` : ""}`);
     const figures = paint("dim", `${duration(ms)} · ${cost(usage)}`);
     progress(`${paint("dim", `${++ended}/${total}`)} ${marks[status]} ${title}  ${figures}`);
-    if (status !== "passed") progress(`    ${falseClaim ? "False claim. " : ""}${brief(reason, 300)}`);
+    // A check's output follows its first line, and is in the transcript.
+    const [why = ""] = falseClaim ? `False claim. ${reason}`.split("\n") : [reason];
+    if (status !== "passed") progress(`    ${brief(why, 300)}`);
   };
 }
 
