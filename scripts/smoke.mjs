@@ -7,7 +7,13 @@ import { userEnvironment } from "../src/workspace/environment.ts";
 import { expectThat } from "./workflows/expectation.mjs";
 import { checkout, execute, inScratch, runChecks } from "./workflows/scratch.mjs";
 
-const shipped = ["DSL-manual.md", "SUPPORT-MATRIX.md", "docs/README.md", "examples/example-full-dsl-commented.yaml"];
+const shipped = [
+  "DSL-manual.md",
+  "SUPPORT-MATRIX.md",
+  "docs/README.md",
+  "evals/starter/cases.yaml",
+  "examples/example-full-dsl-commented.yaml",
+];
 
 const files = {
   "package.json": '{ "private": true, "type": "module" }',

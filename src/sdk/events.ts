@@ -160,7 +160,7 @@ function usualRow(outcome: HookOutcome): string | undefined {
 }
 
 /** A listener that throws must not turn into a tool's result, or end a run. */
-export function shielded(listener: ((event: RunEvent) => void) | undefined): (event: RunEvent) => void {
+export function shielded<Event = RunEvent>(listener: ((event: Event) => void) | undefined): (event: Event) => void {
   let warned = false;
   const warn = (error: unknown) => {
     if (!warned) process.emitWarning(`onEvent threw, and the run goes on: ${error}`);

@@ -23,7 +23,7 @@ import { chosen, configuredPermissions } from "../permissions.ts";
 import { setUp } from "../setup.ts";
 import { openLab } from "./lab.ts";
 import { exposure, meansOf } from "./means.ts";
-import type { EvalEvent, EvalOptions } from "./options.ts";
+import type { EvalOptions } from "./options.ts";
 import { subjectsOf } from "./subjects.ts";
 
 type Options = Anchored<EvalOptions>;
@@ -45,7 +45,7 @@ export async function runEval(given: string | readonly EvalCase[], options: Opti
   if (trials > mostTrials)
     throw new UsageError("bad_option", `An eval can have ${mostTrials} trials, and this one would have ${trials}.`);
 
-  const emit = shielded(options.onEvent as never) as unknown as (event: EvalEvent) => void;
+  const emit = shielded(options.onEvent);
   const warnings = new Set<string>();
   const warn = (text: string) => {
     if (!warnings.has(text)) emit({ type: "warning", text });
