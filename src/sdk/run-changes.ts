@@ -8,9 +8,9 @@ import { existing } from "../workspace/paths.ts";
 import { quote } from "../workspace/programs.ts";
 import { changes } from "../workspace/snapshots/compare.ts";
 import { type Edit, treeOf } from "../workspace/snapshots/edits.ts";
-import { wasBeside } from "../workspace/snapshots/inventory.ts";
-import { permissionsIn } from "../workspace/snapshots/permissions.ts";
-import { planRestoration, restore } from "../workspace/snapshots/restore.ts";
+import { foldersAbove } from "../workspace/snapshots/inventory.ts";
+import { planRestoration, type Restoration } from "../workspace/snapshots/restoration.ts";
+import { restore } from "../workspace/snapshots/restore.ts";
 import type { FileChange } from "../workspace/types.ts";
 import { type Pinned, recall } from "./pinned.ts";
 import { untrustedRun } from "./run-origin.ts";
@@ -36,7 +36,7 @@ export type UndoOptions = WorkOptions;
 
 export interface Undone extends LeftOut {
   runId: string;
-  /** Files that have their old content or permissions again. */
+  /** Files that have their old content or permissions again. An empty folder ends in a slash. */
   restored: string[];
   /** Files that the run had made. */
   removed: string[];
@@ -99,6 +99,20 @@ function changedSince(runId: string, paths: readonly string[], { unsure }: LeftO
   return new VeraError("changed_since", message);
 }
 
+/** A folder is named only where none of the files speaks for it. */
+function outcomeOf({ edits, chmods, madeFolders, lostFolders }: Restoration): Pick<Undone, "restored" | "removed"> {
+  const implied = new Set(edits.flatMap(({ path }) => foldersAbove(path)));
+  const folders = (paths: string[]) => paths.filter((path) => !implied.has(path)).map((path) => ({ path: `${path}/` }));
+  return {
+    restored: pathsOf([
+      ...edits.filter(({ before }) => before),
+      ...chmods.map(([path]) => ({ path })),
+      ...folders(lostFolders.map(([path]) => path)),
+    ]),
+    removed: pathsOf([...edits.filter(({ before }) => !before), ...folders(madeFolders)]),
+  };
+}
+
 /** The caller holds the run. `cancel` ends it if it is unfinished, and says whether it was. */
 export async function undoRun(
   project: string,
@@ -110,20 +124,14 @@ export async function undoRun(
   requireUndoable(project, runId, recall(past).pinned);
   const work = await workOf(project, past, { ...options, mayLook: true });
   const { store, first, inventory, leftOut, lateTree } = work;
-  const [atWork, stoodBeside] = [atWorkIn(past), wasBeside(inventory)];
-  const plan = await planRestoration(store.root, work.edits, {
-    first,
-    stood: (folder) => first.has(folder) || stoodBeside(folder),
-    permissions: permissionsIn(inventory, first, atWork),
-    atWork,
-  });
-
+  const plan = await planRestoration(store.root, work.edits, { first, inventory, atWork: atWorkIn(past) });
   const changed = pathsOf([...plan.conflicts.map((path) => ({ path })), ...tangledIn(work)]);
   if (changed.length > 0) throw changedSince(runId, changed, leftOut);
 
+  const { restored, removed } = outcomeOf(plan);
   let cancelled = false;
   const begin = async () => {
-    if (plan.edits.length + plan.chmods.length === 0) return;
+    if (restored.length + removed.length === 0) return;
     // On record before any file changes, so that no crash leaves a run that resumes without its work.
     if (lateTree) journal.append({ type: "mark", key: "workspace", kind: lateLook, data: { tree: lateTree } });
     cancelled = cancel();
@@ -134,7 +142,5 @@ export async function undoRun(
     const message = `Undo stopped part-way: ${messageOf(cause)}. Nothing is lost. Fix that, and run it again.`;
     throw new StorageError("undo_failed", message, { cause });
   });
-  const restored = [...plan.edits.filter(({ before }) => before), ...plan.chmods.map(([path]) => ({ path }))];
-  const removed = plan.edits.filter(({ before }) => !before);
-  return { runId, restored: pathsOf(restored), removed: pathsOf(removed), cancelled, ...leftOut };
+  return { runId, restored, removed, cancelled, ...leftOut };
 }

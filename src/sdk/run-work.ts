@@ -80,7 +80,7 @@ export async function workOf(
   const firstTree = stretches[0]?.from ?? records.map(treeIn).find(Boolean);
   const first = new Set(firstTree ? await pathsIn(store, firstTree) : []);
 
-  const stoodBeside = wasBeside(inventory);
+  const stoodBeside = wasBeside(inventory, "files");
   const [revealed, unsure, others] = [new Set<string>(), new Set<string>(), new Set<string>()];
   const history: (Edit & { own: boolean })[] = [];
   const met = new Set<string>();

@@ -25,7 +25,7 @@ import {
   type Worktree,
 } from "../workspace/worktree/worktree.ts";
 import { snapshotsIn, storeIn } from "./run-folders.ts";
-import type { RunSummary } from "./run-summary.ts";
+import { hasEnded, type RunSummary } from "./run-summary.ts";
 import type { Setup } from "./setup.ts";
 
 /** A goal that works in a git worktree. Whatever is done here can be done again after a crash, and then adds nothing. */
@@ -63,17 +63,13 @@ export async function enterWorktree(
   const hasBranch = (await tipOf(git, worktree)) !== undefined;
   if (!hasBranch && existsSync(storeIn(setup.dir, setup.env).folderOf(runId)))
     throw new UsageError("no_worktree", `The branch ${branch} is gone. Restore it, or start a new run.`);
-  const rebuilding = hasBranch && !existsSync(top);
-  await ensureCheckout(git, worktree);
+  if (hasBranch && !existsSync(top))
+    setup.warnings.push(`The worktree was deleted, and is rebuilt from ${branch}. Only accepted steps are in it.`);
+  const origin = await ensureCheckout(git, worktree);
   const place = { root, ...surroundings(worktree, setup.env, { borrow: setup.config.setup === undefined }) };
 
   // The journal has the first set-up as done. This one comes before the run looks for what changed while it was stopped.
-  const rebuilt = besideWorktree(worktree, "rebuilt");
-  if (rebuilding) {
-    writeFileSync(rebuilt, "");
-    setup.warnings.push(`The worktree was deleted, and is rebuilt from ${branch}. Only accepted steps are in it.`);
-  }
-  if (existsSync(rebuilt)) {
+  if (origin === "branch") {
     const failure = await runSetup(setup, worktree, openWorkspace({ ...place, secrets: setup.pool.secrets() }));
     if (failure) throw new UsageError("setup_failed", failure);
   }
@@ -174,7 +170,12 @@ export async function inWorktree(
  * commit can hold. Those files are returned.
  */
 export async function leaveWorktree(setup: Setup, worktree: Worktree, { status, report }: RunSummary) {
-  if (status !== "completed" || !report || !existsSync(worktree.root)) return [];
+  if (!existsSync(worktree.root)) return [];
+  if (status !== "completed" || !report) {
+    // The program may not have come to its end, as when a provider failed.
+    if (hasEnded(status)) await commitLessons(setup, worktree);
+    return [];
+  }
   const git = await gitOf(setup, worktree);
   const trees = { from: report.trees.base, to: report.trees.final };
   const { inSubmodules } = await workBetween(git, worktree, storeOf(setup, worktree), trees);

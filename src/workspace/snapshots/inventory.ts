@@ -16,8 +16,8 @@ export interface Inventory {
   usual: Partial<Record<Kind, number>>;
   /** The rest of that tree. */
   unusual: [path: string, permissions: number][];
-  /** What that tree left out. A folder that was not looked into ends in a slash. */
-  beside: string[];
+  /** What that tree left out. `unread` are those of the folders that were not looked into. */
+  beside: { files: string[]; folders: [path: string, permissions: number][]; empty: string[]; unread: string[] };
   /** What later attempts found touched since the one before. */
   later: Sighting[];
 }
@@ -75,17 +75,24 @@ export function readInventory(store: Store, series: string): Inventory | undefin
   }
 }
 
-function besideTree(root: string, folders: readonly string[], held: ReadonlySet<string>): string[] {
+function besideTree(root: string, folders: readonly string[], held: ReadonlySet<string>): Inventory["beside"] {
   const found = ["", ...folders].flatMap((folder) => namesIn(root, folder) ?? []).filter((path) => !held.has(path));
+  const beside: Inventory["beside"] = { files: [], folders: [], empty: [], unread: [] };
   let room = mostNames;
-  const beside: string[] = [];
   for (const path of found) {
-    const isFolder = statOf(root, path)?.isDirectory();
-    const names = isFolder && !ignoredFolders.includes(basename(path)) ? namesIn(root, path) : undefined;
-    const fits = names && names.length <= room;
-    if (fits) room -= names.length;
-    if (fits) found.push(...names);
-    beside.push(isFolder && !fits ? `${path}/` : path);
+    const stat = statOf(root, path);
+    if (!stat?.isDirectory()) {
+      beside.files.push(path);
+      continue;
+    }
+    beside.folders.push([path, permissionsOf(stat)]);
+    const names = ignoredFolders.includes(basename(path)) ? undefined : namesIn(root, path);
+    if (!names || names.length > room) beside.unread.push(path);
+    else if (names.length === 0) beside.empty.push(path);
+    else {
+      room -= names.length;
+      found.push(...names);
+    }
   }
   return beside;
 }
@@ -125,8 +132,9 @@ export async function takeInventory(store: Store, series: string, tree: string):
   store.write(fileOf(series), JSON.stringify(inventory));
 }
 
-/** Tells whether a path that the first tree lacks was on disk all the same, or may have been. */
-export function wasBeside(inventory: Inventory | undefined): (path: string) => boolean {
-  const beside = new Set(inventory?.beside);
-  return (path) => beside.has(path) || [...foldersAbove(path), path].some((folder) => beside.has(`${folder}/`));
+/** Tells whether a file or folder that the first tree lacks was on disk all the same, or may have been. */
+export function wasBeside(inventory: Inventory | undefined, kind: "files" | "folders"): (path: string) => boolean {
+  const { files, folders, unread } = inventory?.beside ?? {};
+  const [known, closed] = [kind === "files" ? new Set(files) : new Map(folders), new Set(unread)];
+  return (path) => known.has(path) || foldersAbove(path).some((folder) => closed.has(folder));
 }

@@ -26,13 +26,15 @@ export function permissionsIn(
   atWork: (time: number) => boolean,
 ): Permissions {
   const unusual = new Map(inventory?.unusual);
+  const bare = new Map(inventory?.beside.folders);
   const limits = new Map<string, number[]>();
   for (const { path, permissions, changedAt } of inventory?.later ?? [])
     if (!atWork(changedAt)) limits.set(path, [...(limits.get(path) ?? []), permissions]);
 
   return {
     toRestore(path, kind, now) {
-      const original = first.has(path) ? (unusual.get(path) ?? inventory?.usual[kind]) : undefined;
+      const held = first.has(path) ? (unusual.get(path) ?? inventory?.usual[kind]) : undefined;
+      const original = held ?? (kind === "folder" ? bare.get(path) : undefined);
       const alike = now && !now.isSymbolicLink() && (kindOf(now) === "folder") === (kind === "folder");
       const present = alike && (original === undefined || !atWork(now.ctimeMs)) ? permissionsOf(now) : undefined;
       const known = [original, ...(limits.get(path) ?? []), present].filter((value) => value !== undefined);

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { messageOf, StorageError, UsageError } from "../../base/errors.ts";
 import { findRepository, GitFailure, orNothing } from "../git.ts";
@@ -61,8 +61,8 @@ export async function removeCheckout(git: UserGit, worktree: Worktree): Promise<
   await git(["worktree", "remove", "--force", "--force", top]).catch(orNothing);
 }
 
-/** Makes the worktree unless it is there, from its branch if that exists. */
-export async function ensureCheckout(git: UserGit, worktree: Worktree): Promise<void> {
+/** Makes the worktree unless it is there, from its branch if that exists. It tells where the folder came from. */
+export async function ensureCheckout(git: UserGit, worktree: Worktree): Promise<"base" | "branch"> {
   const { top, root, branch, base, checkout } = worktree;
   const whole = besideWorktree(worktree, "made");
   try {
@@ -76,11 +76,13 @@ export async function ensureCheckout(git: UserGit, worktree: Worktree): Promise<
     } else {
       await removeCheckout(git, worktree);
       mkdirSync(dirname(top), { recursive: true, mode: 0o700 });
-      const from = (await tipOf(git, worktree)) ? [top, branch] : ["--no-track", "-b", branch, top, base];
+      const rebuilding = (await tipOf(git, worktree)) !== undefined;
+      const from = rebuilding ? [top, branch] : ["--no-track", "-b", branch, top, base];
       await git(["worktree", "add", "--quiet", ...from]);
-      writeFileSync(whole, "");
+      writeFileSync(whole, rebuilding ? "branch" : "base");
     }
     mkdirSync(root, { recursive: true });
+    return readFileSync(whole, "utf8") === "branch" ? "branch" : "base";
   } catch (cause) {
     const message = `The worktree of ${checkout} in ${top} cannot be used: ${messageOf(cause)}.`;
     throw new StorageError("worktree_failed", message, { cause });
