@@ -7,6 +7,8 @@ import { trace } from "./paths.ts";
 import { type Capture, capture, fileId, type Selection, sharedIndexes } from "./snapshots/capture.ts";
 import { changes, diff, files, leavesOut } from "./snapshots/compare.ts";
 import { pinnedRules, pinRules, rulesText } from "./snapshots/ignore-rules.ts";
+import { takeInventory } from "./snapshots/inventory.ts";
+import { entries, extract, noteTaken, strays, takenAt, texts } from "./snapshots/read.ts";
 import { Store } from "./snapshots/store.ts";
 import type { Snapshots } from "./types.ts";
 
@@ -51,9 +53,11 @@ export function openSnapshots(
 ): Snapshots {
   let store: Store | undefined;
   let last: Capture | undefined;
+  let inventoried = series === "all";
+  let taking: Promise<unknown> = Promise.resolve();
   const readTracked = trackedFiles(trace(resolve(root)).real);
 
-  async function using<T>(trees: string[], action: (store: Store) => Promise<T>): Promise<T> {
+  async function using<T>(trees: readonly string[], action: (store: Store) => Promise<T>): Promise<T> {
     try {
       const wrong = trees.find((tree) => !isTreeId(tree));
       if (wrong !== undefined) throw new Error(`${JSON.stringify(wrong)} is not the id of a snapshot`);
@@ -82,11 +86,19 @@ export function openSnapshots(
       // A file may have changed while git read it. Failing that, a power cut may have damaged the index.
       .catch(retry())
       .catch(retry(() => sharedIndexes(store).map((index) => rmSync(index, { force: true }))));
+    noteTaken(store, series, last.tree);
+    if (!inventoried) await takeInventory(store, series, last.tree);
+    inventoried = true;
     return last.tree;
   }
 
   return {
-    take: () => using([], take),
+    take() {
+      // One at a time, so that parallel branches record their trees in the order in which they saw them.
+      const taken = taking.then(() => using([], take));
+      taking = taken.catch(() => {});
+      return taken;
+    },
     leavesOut: (tree, paths) => using([tree], (store) => leavesOut(store, tree, paths)),
     has: async (tree) =>
       isTreeId(tree) &&
@@ -94,5 +106,10 @@ export function openSnapshots(
     changes: (from, to) => using([from, to], (store) => changes(store, from, to)),
     diff: (from, to, limit) => using([from, to], (store) => diff(store, from, to, limit)),
     files: (tree, limit) => using([tree], (store) => files(store, tree, limit)),
+    entries: (tree) => using([tree], (store) => entries(store, tree)),
+    texts: (ids, limit) => using(ids, (store) => texts(store, ids, limit)),
+    extract: (files, folder) => using([], (store) => extract(store, files, folder)),
+    strays: (tree) => using([tree], (store) => strays(store, tree)),
+    takenAt: (tree) => using([tree], async (store) => takenAt(store, series, tree)),
   };
 }

@@ -7,6 +7,7 @@ import { oneLine } from "../../base/text.ts";
 import { linkTarget, within } from "../paths.ts";
 import type { Preparation } from "../supervise.ts";
 import { type Backend, type Confinement, copyWorkspace, unavailable } from "./backend.ts";
+import { afterApplying } from "./overlay.ts";
 import { gitSubstitutes } from "./repository.ts";
 
 const isolation = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"];
@@ -53,12 +54,16 @@ async function mounts(
     ...(await Promise.all(plan.caches.map(cache))),
     ...plan.writable.map(writable),
     await workspace(),
+    ...(plan.overlay ? [readOnly(plan.overlay.folder)] : []),
     ...plan.pinned.filter((path) => !isMasked(path)).map(writable),
     ...plan.readOnly.filter((path) => !isMasked(path)).map(readOnly),
     ...substitutes.filter(({ path }) => isShown(path)).map(({ path, source }) => mount("--ro-bind", path, source)),
-    ...plan.masked.map((path) =>
-      isFolder(path) ? { path, args: ["--tmpfs", path, "--remount-ro", path] } : mount("--ro-bind", path, mask),
-    ),
+    // A mask could not be removed. What it hides is gone before the command starts.
+    ...plan.masked
+      .filter((path) => !plan.overlay?.replaced.includes(path))
+      .map((path) =>
+        isFolder(path) ? { path, args: ["--tmpfs", path, "--remount-ro", path] } : mount("--ro-bind", path, mask),
+      ),
   ];
   const depth = ({ path }: Mount) => (path === "/" ? 0 : path.split("/").length);
   const ordered = [...all, mount("--proc", "/proc"), mount("--dev", "/dev")].sort((a, b) => depth(a) - depth(b));
@@ -66,13 +71,25 @@ async function mounts(
   return [...ordered.flatMap(({ args }) => args), ...(root === "/" ? [] : ["--remount-ro", "/"])];
 }
 
+const tryOut = (bwrap: string, args: string[]) =>
+  promisify(execFile)(bwrap, [...args, "/bin/sh", "-c", ":"], { env: {}, timeout: 10_000 });
+
+/**
+ * Gives the start of a command line that sees the machine as it is, but for a view at `root`. Undefined where
+ * bubblewrap cannot mount one.
+ */
+export async function openMounter(bwrap: string, root: string, { overlays }: { overlays: boolean }) {
+  const over = ({ args }: Mount) => ["--die-with-parent", "--dev-bind", "/", "/", ...args, "--chdir", root, "--"];
+  const works = (view: Mount) => tryOut(bwrap, over(view)).then(Boolean, () => false);
+  const canOverlay = overlays && (await works(overlay(root)));
+  if (!canOverlay && !(await works(writable(root)))) return undefined;
+  return async (copy: () => Promise<string>) =>
+    [bwrap, ...over(canOverlay ? overlay(root) : mount("--bind", root, await copy()))] as const;
+}
+
 export async function openBubblewrap(bwrap: string | undefined, { overlays }: { overlays: boolean }): Promise<Backend> {
   if (!bwrap) return unavailable("bubblewrap is not installed. Install it, for example with `apt install bubblewrap`.");
-  const trial = (...args: string[]) =>
-    promisify(execFile)(bwrap, [...isolation, "--ro-bind", "/", "/", ...deviceArgs, ...args, "/bin/sh", "-c", ":"], {
-      env: {},
-      timeout: 10_000,
-    });
+  const trial = (...args: string[]) => tryOut(bwrap, [...isolation, "--ro-bind", "/", "/", ...deviceArgs, ...args]);
   try {
     await trial();
   } catch (error) {
@@ -109,7 +126,7 @@ export async function openBubblewrap(bwrap: string | undefined, { overlays }: { 
       }
       // The session is new already and has no terminal, so `--new-session` would only split the process group.
       return {
-        argv: [bwrap, "--args", "3", "--", ...plan.argv],
+        argv: [bwrap, "--args", "3", "--", ...(plan.overlay ? afterApplying(plan.overlay, plan.argv) : plan.argv)],
         cwd: "/",
         env: {},
         extraInput: `${args.join("\0")}\0`,

@@ -7,6 +7,8 @@ import { codeOf, messageOf } from "../../base/errors.ts";
 import { existing, within } from "../paths.ts";
 import { quote, trustedPath } from "../programs.ts";
 import { type Backend, type Confinement, copyWorkspace, notCopied, unavailable } from "./backend.ts";
+import { applyTo } from "./overlay.ts";
+import { relocate } from "./relocation.ts";
 
 const packageName = "@anthropic-ai/sandbox-runtime";
 /** This back end starts from a readable machine, so the places where people keep files are closed one by one. */
@@ -50,18 +52,25 @@ export async function openSandboxRuntime(): Promise<Backend> {
       mkdirSync(TMPDIR);
 
       // A view cannot take the workspace's path here. It is a copy elsewhere, and the workspace is read-only.
-      const { root, view } = plan;
+      const { root, view, overlay } = plan;
       const cwd = view ? await copyWorkspace(root, preparation) : root;
       if (view)
         for (const name of notCopied) if (existsSync(join(root, name))) symlinkSync(join(root, name), join(cwd, name));
       const copies = view
-        ? plan.masked.filter((path) => within(root, path)).map((path) => join(cwd, relative(root, path)))
+        ? plan.masked
+            .filter((path) => within(root, path) && !overlay?.replaced.includes(path))
+            .map((path) => join(cwd, relative(root, path)))
         : [];
 
+      if (overlay) await applyTo(cwd, overlay, preparation);
+      const { argv, env } = overlay
+        ? await relocate({ root, copy: cwd, home: plan.home }, plan, { ownFolder: own, run: preparation.run })
+        : plan;
+
       // The command's variables apply only once it is confined.
-      const variables = Object.entries({ ...plan.env, HOME, TMPDIR }).map(([name, value]) => `${name}=${value}`);
+      const variables = Object.entries({ ...env, HOME, TMPDIR }).map(([name, value]) => `${name}=${value}`);
       const script = join(own, "command");
-      writeFileSync(script, `exec /usr/bin/env -- ${[...variables, ...plan.argv].map(quote).join(" ")}\n`);
+      writeFileSync(script, `exec /usr/bin/env -- ${[...variables, ...argv].map(quote).join(" ")}\n`);
 
       const wrapped = await manager.wrapWithSandbox(`/bin/sh ${quote(script)}`, "/bin/sh", {
         ...(plan.network ? {} : { network: { allowedDomains: [], deniedDomains: [] } }),
@@ -70,10 +79,13 @@ export async function openSandboxRuntime(): Promise<Backend> {
             ...[...closed, plan.home, tmpdir()].flatMap((path) => existing(path) ?? []),
             ...plan.masked,
             ...copies,
+            // If some path still leads to the real workspace, it must not find there what the view replaces.
+            ...(overlay?.replaced.filter((path) => existing(path) === path) ?? []),
           ],
           allowRead: [root, cwd, own, ownFolder, ...plan.readable, ...plan.caches, ...plan.writable],
           allowWrite: [cwd, own, ...plan.writable],
-          denyWrite: view ? [] : [...plan.readOnly, ...plan.masked],
+          denyWrite:
+            view && plan.writable.length === 0 ? [] : [...(view ? [root] : []), ...plan.readOnly, ...plan.masked],
         },
       });
       return { argv: ["/bin/sh", "-c", wrapped], cwd, env: { PATH: trustedPath() } };

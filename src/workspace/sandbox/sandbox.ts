@@ -1,10 +1,12 @@
-import { guardedPaths } from "../paths.ts";
+import { join } from "node:path";
+import { guardedPaths, tryTrace, within } from "../paths.ts";
 import { findProgram } from "../programs.ts";
 import { type Job, supervise } from "../supervise.ts";
 import type { Command, CommandResult, SandboxSettings, SandboxStatus, WorkspaceOptions } from "../types.ts";
 import { type Backend, unavailable } from "./backend.ts";
 import { boundaries } from "./boundary.ts";
 import { planGuards } from "./guards.ts";
+import { stage } from "./overlay.ts";
 
 export interface Sandbox {
   status: SandboxStatus;
@@ -41,21 +43,32 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   let draw: ReturnType<typeof boundaries> | undefined;
 
   const run = async (argv: readonly string[], command: Command): Promise<CommandResult> => {
-    const view = command.placement === "view";
+    const view = command.placement === "view" || command.overlay !== undefined;
     draw ??= boundaries(root, { settings, env, guarded: guardedPaths(root, options.guarded) });
-    const drawn = await draw({ network: network || command.network === true, view });
-    const boundary = { ...drawn, env: { ...drawn.env, ...command.env } };
+    const drawn = await draw({ network: network || command.network === true, view: command.placement === "view" });
+    // A mount of something inside the workspace would let the real files through a view.
+    const writable = drawn.writable.filter((path) => !view || !within(root, path));
+    const boundary = { ...drawn, writable, env: { ...drawn.env, ...command.env } };
+    const inView = view ? boundary.guarded.filter((path) => within(root, tryTrace(path).real)) : [];
     const guards = planGuards(root, {
-      guarded: boundary.guarded,
-      writable: [root, ...boundary.writable],
-      standIns: !view && process.platform === "linux",
+      guarded: boundary.guarded.filter((path) => !inView.includes(path)),
+      writable: view ? writable : [root, ...writable],
+      standIns: process.platform === "linux" && (!view || writable.length > 0),
     });
+    const viewGuards = planGuards(root, { guarded: inView, writable: [root], standIns: false });
 
     let launched = false;
     const job: Job = {
       ...guards,
       async prepare(preparation) {
-        const started = await launch({ ...boundary, ...guards.raise(), argv, view }, preparation);
+        const overlay = command.overlay && {
+          ...(await stage(command.overlay, preparation)),
+          replaced: command.overlay.paths.map((path) => join(root, path)),
+        };
+        const raised = guards.raise();
+        const pinned = raised.pinned.filter((path) => !view || !within(root, path));
+        const readOnly = [...raised.readOnly, ...viewGuards.raise().readOnly];
+        const started = await launch({ ...boundary, pinned, readOnly, argv, view, overlay }, preparation);
         launched = true;
         return started;
       },
