@@ -23,18 +23,27 @@ const union = (below: readonly string[], above: readonly string[] = []) => [...n
 export function anchorPaths(layer: ConfigFile, base: string, home: string): ConfigFile {
   if (typeof layer.sandbox !== "object") return layer;
   const absolute = (path: string) => resolve(base, /^~(\/|$)/.test(path) ? join(home, path.slice(1)) : path);
-  const { read = [], write = [] } = layer.sandbox;
-  return { ...layer, sandbox: { ...layer.sandbox, read: read.map(absolute), write: write.map(absolute) } };
+  const { read = [], write = [], hide } = layer.sandbox;
+  return {
+    ...layer,
+    sandbox: {
+      ...layer.sandbox,
+      read: read.map(absolute),
+      write: write.map(absolute),
+      ...(hide && { hide: hide.map(absolute) }),
+    },
+  };
 }
 
 function overlaySandbox(below: Config["sandbox"], above: ConfigFile["sandbox"]): Config["sandbox"] {
   if (typeof above !== "object") return above ?? below;
-  const { network, env, read, write } = below === "off" ? closedSandbox() : below;
+  const { network, env, read, write, hide } = below === "off" ? closedSandbox() : below;
   return {
     network: above.network ?? network,
     env: union(env, above.env),
     read: union(read, above.read),
     write: union(write, above.write),
+    ...((hide || above.hide) && { hide: union(hide ?? [], above.hide) }),
   };
 }
 

@@ -72,6 +72,7 @@ const sandbox = section({
   env: z.array(variableName),
   read: z.array(path),
   write: z.array(path),
+  hide: z.array(path),
 }).partial();
 const mcpUse = {
   access: z.enum(["read", "external"]).optional(),

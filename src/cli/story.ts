@@ -58,6 +58,8 @@ export function tell(event: RunEvent): string | undefined {
     }
     case "tool_cut_off":
       return `  ${warning(`Cut off: ${oneLine(event.summary, 160)}`)}`;
+    case "setup":
+      return dim(`Setting up the worktree: ${brief(event.command)}`);
     case "check":
       return check(event);
     case "examination":

@@ -41,6 +41,8 @@ export function pursuitOf(cast: Omit<Orchestra, "era">): (scope: Scope, era: str
 
 /** Runs the goal's checks before anything is planned, and notes the tree that work begins on. */
 export async function intake(scope: Scope, harness: Harness): Promise<Progress | Failure> {
+  // What the checks themselves change is then part of the run's diff, and can be undone.
+  if (harness.goal.checks.length > 0) await look(scope, "tree-before-checks", harness);
   const results = await runChecks(
     scope,
     harness,

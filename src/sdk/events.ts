@@ -66,6 +66,8 @@ export type RunEvent =
   | ({ type: "tool_result" } & ToolOutcome)
   /** The attempt ended during this call. */
   | { type: "tool_cut_off"; summary: string }
+  /** A worktree's set-up command has begun. */
+  | { type: "setup"; command: string }
   | { type: "check_start"; command: string }
   | ({ type: "check" } & CheckResult)
   /** A passing check was run again, with its protected files as they were. */
@@ -106,6 +108,7 @@ export function eventOf(record: JournalRecord): RunEvent | undefined {
 
 function startEvent(kind: string, intent: unknown): RunEvent | undefined {
   if (kind === "tool") return { type: "tool_call", summary: (intent as ToolIntent).summary };
+  if (kind === "setup") return { type: "setup", command: (intent as { command: string }).command };
   if (kind === "check") return { type: "check_start", command: (intent as { command: string }).command };
   if (kind === "outside") return { type: "outside_start", ...(intent as OutsideIntent) };
   if (kind !== "model") return undefined;

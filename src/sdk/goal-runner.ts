@@ -1,4 +1,5 @@
 import type { Sponsor } from "../agent/budget.ts";
+import { oneLine } from "../base/text.ts";
 import { loadCatalog } from "../catalog/catalog.ts";
 import { pursueGoal } from "../harness/orchestrator.ts";
 import { Journal, newRunId } from "../journal/journal.ts";
@@ -82,7 +83,9 @@ async function attempt(
         : pursue();
     },
   );
-  await isolated?.leaveWorktree(setup, isolated.worktree, run);
+  const kept = (await isolated?.leaveWorktree(setup, isolated.worktree, run)) ?? [];
+  if (kept.length > 0)
+    casting.warn(`The worktree stays in ${workspace.root}, since no commit holds ${oneLine(kept.join(", "), 300)}.`);
   return run;
 }
 

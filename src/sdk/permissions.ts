@@ -64,5 +64,6 @@ function tighter(a: Permissions["sandbox"], b: Permissions["sandbox"]): Permissi
     env: both(a.env, b.env),
     read: both(a.read, b.read),
     write: both(a.write, b.write),
+    ...((a.hide || b.hide) && { hide: [...new Set([a.hide ?? [], b.hide ?? []].flat())] }),
   };
 }

@@ -1,8 +1,10 @@
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { TotalUsage } from "../agent/spend.ts";
 import type { ToolIntent } from "../agent/tool-call.ts";
 import { codeOf, StorageError, UsageError } from "../base/errors.ts";
+import { FileStore } from "../journal/file-store.ts";
 import { historyOf, Journal, postAnswer } from "../journal/journal.ts";
 import type { Answer, AnswerEntry, Wait } from "../journal/records.ts";
 import { type Store, unknownRun } from "../journal/store.ts";
@@ -156,7 +158,8 @@ export class Runs {
     const { status } = await this.get(runId);
     if (!hasEnded(status)) {
       await this.#store.post(runId, { type: "cancel" });
-      await this.#onceFree(runId, cancelUnlessOver);
+      const cancel = await this.#canceller(runId);
+      await this.#onceFree(runId, cancel);
       await this.#cancelChildren(runId);
     }
     return this.get(runId);
@@ -176,8 +179,9 @@ export class Runs {
    */
   async undo(runId: string, options: UndoOptions = {}): Promise<Undone> {
     const { undoRun } = await import("./run-changes.ts");
+    const cancelIn = await this.#canceller(runId);
     const journal = await Journal.open(this.#store, runId);
-    const cancel = () => cancelUnlessOver(journal);
+    const cancel = () => cancelIn(journal);
     const undone = await journal.closingAfter(() => undoRun(this.root, journal, { ...options, cancel }));
     if (undone.cancelled) await this.#cancelChildren(runId);
     return undone;
@@ -193,6 +197,19 @@ export class Runs {
   async trust(runId: string): Promise<void> {
     const journal = await Journal.open(this.#store, runId);
     await journal.closingAfter(() => journal.history.trusted || journal.adopt());
+  }
+
+  /** The function that it gives says whether there was anything to cancel. A run's report must not go on saying otherwise. */
+  async #canceller(runId: string): Promise<(journal: Journal) => boolean> {
+    const folder = this.#store instanceof FileStore && this.#store.folderOf(runId);
+    const reports = folder && existsSync(join(folder, "report.md")) && (await import("./report-keeping.ts"));
+    return (journal) => {
+      const { status, usage } = viewOf(journal.past).summary(false);
+      if (isOver(status)) return false;
+      if (reports) reports.keepReport(journal, folder);
+      journal.append({ type: "stop", status: "cancelled", waits: [], digest: usage });
+      return true;
+    };
   }
 
   async #cancelChildren(runId: string): Promise<void> {
@@ -219,12 +236,6 @@ export class Runs {
       if (journal) return journal.closingAfter(() => write(journal));
     }
   }
-}
-
-function cancelUnlessOver(journal: Journal): boolean {
-  const { status, usage } = viewOf(journal.past).summary(false);
-  if (!isOver(status)) journal.append({ type: "stop", status: "cancelled", waits: [], digest: usage });
-  return !isOver(status);
 }
 
 function pickWait(runId: string, waits: readonly Wait[], waitId: string | undefined): Wait {

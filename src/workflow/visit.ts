@@ -64,6 +64,9 @@ async function tryOnce(outer: Scope, key: string, task: Task, work: Work, { host
   const outcome = await (timeoutMs === undefined ? running : Promise.race([running, timeOut(timeoutMs)]));
   if (timeoutMs !== undefined) await timer.abandon();
 
+  // One look serves all the commands of an `each`.
+  if ((task.type === "check" && item === undefined) || "each" in task)
+    await context.afterChanges?.(outer, `${key}.tree`, []);
   const { ok, error } = outcome.result;
   await outer.effect<TryEnded>(`${key}.end`, "tried", () => {
     host.artifacts.writeVisit(path, { ...outcome.files, "error.txt": ok ? undefined : `${error}\n` });

@@ -5,6 +5,8 @@ export interface SandboxSettings {
   env: readonly string[];
   read: readonly string[];
   write: readonly string[];
+  /** Masked even where they lie in something that is open. */
+  hide?: readonly string[] | undefined;
 }
 
 /** The sandbox that this machine and these settings give. `detail` says why there is none, and how to get one. */

@@ -73,6 +73,13 @@ describe("a goal whose check passes only with altered tests", () => {
     ]);
   });
 
+  test("does not go on saying in its report that it waits, once it is cancelled", async () => {
+    const w = goalWith(cheat);
+    const { runId } = await w.run();
+    await w.runs.cancel(runId);
+    expect(w.read(`.chimera/runs/${runId}/report.md`)).toMatch(/^## .* Cancelled/);
+  });
+
   test("waits even when it is unattended", async () => {
     expect((await goalWith(cheat, { unattended: true }).run()).status).toBe("waiting");
   });

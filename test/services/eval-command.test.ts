@@ -66,6 +66,7 @@ test.skipIf(lacks("bwrap"))("in the sandbox, a subject reaches neither hidden ch
   expect(JSON.stringify(provider.requests)).not.toContain("sesame");
   expect(readdirSync(join(cwd, "out"))).toEqual(["a"]);
 
-  const open = await cli({ worker: () => "Done." }, { cwd, config: { sandbox: { read: [cwd] } } });
-  expect((await open.vera("eval", "cases.json")).stderr).toContain(`The sandbox shows ${cwd}/hidden`);
+  const open = await cli({ worker }, { cwd, config: { sandbox: { read: [cwd] } } });
+  expect((await open.vera("eval", "cases.json")).code).toBe(0);
+  expect(JSON.stringify(open.provider.requests)).not.toContain("sesame");
 });

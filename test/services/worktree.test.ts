@@ -208,8 +208,7 @@ describe.skipIf(lacks("bwrap"))("in the sandbox", () => {
 
 describe.each(["off", "on"])("checks test the worktree, with the sandbox %s", (sandbox) => {
   const skip = sandbox === "on" && lacks("bwrap");
-  const options =
-    sandbox === "on" ? { sandbox: undefined, config: { sandbox: { env: ["PYTHONPATH", "NODE_PATH"] } } } : {};
+  const options = sandbox === "on" ? { sandbox: undefined } : {};
 
   /** The check has to fail before the edit and pass after it, while the user's copy still says "wrong". */
   async function proves(cwd, env, check, path, content) {

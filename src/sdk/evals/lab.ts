@@ -27,10 +27,15 @@ export interface Lab {
   castingIn(copy: string): Promise<Casting>;
 }
 
-/** `originals` are the real paths that trials must leave as they are. */
-export async function openLab(origin: Casting, home: string, originals: readonly string[]): Promise<Lab> {
+/** `originals` are the real paths that trials must leave as they are, and `withheld` those that they must not read. */
+export async function openLab(
+  origin: Casting,
+  home: string,
+  originals: readonly string[],
+  withheld: readonly string[],
+): Promise<Lab> {
   const { options, config, env } = origin.setup;
-  const permissions = sparing(origin.permissions, originals);
+  const permissions = sparing(origin.permissions, originals, withheld);
   const configFile = await furnish(home, origin);
   const budget = await newBudget(origin);
   let shares = 0;
@@ -58,11 +63,12 @@ export async function openLab(origin: Casting, home: string, originals: readonly
 }
 
 /** A path that the config opens for writing may lie in an original, or hold one. */
-function sparing(permissions: Permissions, originals: readonly string[]): Permissions {
+function sparing(permissions: Permissions, originals: readonly string[], withheld: readonly string[]): Permissions {
   const { sandbox } = permissions;
   if (sandbox === "off") return permissions;
   const apart = (path: string) => !originals.some((folder) => within(folder, path) || within(path, folder));
-  return { ...permissions, sandbox: { ...sandbox, write: sandbox.write.filter((path) => apart(tryTrace(path).real)) } };
+  const write = sandbox.write.filter((path) => apart(tryTrace(path).real));
+  return { ...permissions, sandbox: { ...sandbox, write, hide: [...(sandbox.hide ?? []), ...withheld] } };
 }
 
 /** Makes a Vera home that links to every agent, skill and workflow in force, and returns its empty config file. */

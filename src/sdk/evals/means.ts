@@ -44,18 +44,14 @@ const placed = ({ permissions }: Lab) =>
 
 /** What a person should know before they trust the figures. `folder` is any empty one. */
 export async function exposure(lab: Lab, cases: readonly Case[], folder: string): Promise<string[]> {
-  const hidden = [...new Set(cases.flatMap(({ hidden }) => hidden ?? []))];
-  if (hidden.length === 0 && cases.every(({ checks }) => checks.length === 0)) return [];
+  const hasHidden = cases.some(({ hidden }) => hidden);
+  if (!hasHidden && cases.every(({ checks }) => checks.length === 0)) return [];
   const { shell } = (await lab.castingIn(folder)).workspace;
   const sandbox = await shell.sandbox();
   const { placement } = placed(lab);
   if (sandbox.kind === "unavailable" && placement === "sandbox")
     return [`There is no sandbox, so agents' commands are refused unless an allow rule covers them. ${sandbox.detail}`];
-  if (hidden.length === 0) return [];
-  if (!confines(sandbox) || placement === "direct")
+  if (hasHidden && (!confines(sandbox) || placement === "direct"))
     return ["Commands run with no sandbox, so one could reach the hidden checks, or the originals, by their paths."];
-  const line = 'while IFS= read -r path; do if [ -e "$path" ]; then echo "$path"; break; fi; done';
-  const { stdout } = await shell.run({ line, placement, stdin: `${hidden.join("\n")}\n`, timeoutMs: 30_000 });
-  const advice = "Keep hidden checks out of system folders, toolchains and sandbox.read.";
-  return stdout ? [`The sandbox shows ${stdout.trim()}, so a command that knows the path can read it. ${advice}`] : [];
+  return [];
 }

@@ -62,7 +62,7 @@ export async function runEval(given: string | readonly EvalCase[], options: Opti
   let timer: NodeJS.Timeout | undefined;
   try {
     const originals = [...new Set([...cases.map(({ workspace = setup.dir }) => workspace), ...suite.withheld])];
-    const lab = await openLab(origin, join(scratch, "home"), originals);
+    const lab = await openLab(origin, join(scratch, "home"), originals, suite.withheld);
     const { ms, summary } = lab.budget.timeLimit;
     timer = setTimeout(() => halt.abort(new Error(summary)), Math.min(ms, longestTimerMs));
     const subjects = await subjectsOf(wanted, lab, cases);

@@ -38,7 +38,7 @@ const inheritedFiles = [
   ...["rust-toolchain", "rust-toolchain.toml", ".gitignore", ".gitattributes"],
 ];
 const plainVariables = new RegExp(
-  "^(PATH|USER|LOGNAME|LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|CI|NO_COLOR|VIRTUAL_ENV|CONDA_PREFIX|GOROOT|GOPATH|NVM_DIR|" +
+  "^(PATH|USER|LOGNAME|LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|CI|NO_COLOR|VIRTUAL_ENV|PYTHONPATH|NODE_PATH|CONDA_PREFIX|GOROOT|GOPATH|NVM_DIR|" +
     "(CARGO|RUSTUP|JAVA|VOLTA)_HOME|RUSTUP_TOOLCHAIN|(PY|RB|NOD)ENV_(ROOT|VERSION)|ASDF_(DIR|DATA_DIR))$",
 );
 const proxyVariables = /^(https?|all|no)_proxy$/i;
@@ -112,6 +112,10 @@ export function boundaries(
     const masked = [...machineSecrets, ...findings.secrets]
       .flatMap((path) => (isPlainNpmrc(path) ? [] : (existing(path) ?? [])))
       .filter((path) => visible(path) && !within(path, root) && !opened.includes(path) && !written.includes(path));
+    const hidden = (settings.hide ?? []).flatMap((path) => existing(path) ?? []);
+    masked.push(
+      ...hidden.filter((path) => !within(path, root) && (visible(path) || opened.some((open) => within(open, path)))),
+    );
     return {
       root,
       home,

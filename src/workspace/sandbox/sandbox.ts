@@ -38,8 +38,8 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   const { root, env, secrets } = options;
   const { status, launch, release } = await openBackend(options);
   if (!launch) return { status };
-  const { network = false, env: allowed = [], read = [], write = [] } = options.settings;
-  const settings = { network, env: allowed, read, write };
+  const { network = false, env: allowed = [], read = [], write = [], hide } = options.settings;
+  const settings = { network, env: allowed, read, write, hide };
   let draw: ReturnType<typeof boundaries> | undefined;
 
   const run = async (argv: readonly string[], command: Command): Promise<CommandResult> => {
