@@ -1,6 +1,7 @@
 /** Layers from the top down. A module may import its own folder and the layers below it. */
 const layers = [
-  ["cli", "pi"],
+  ["cli"],
+  ["dashboard", "mcp", "pi"],
   ["testing"],
   ["sdk"],
   ["evals"],
