@@ -19,6 +19,7 @@ export { type FlowState, transition, transitions } from "./harness/flow-state.ts
 export type { GoalReport } from "./harness/last-review.ts";
 export type { Criterion, ExecutionPlan, Step } from "./harness/plan.ts";
 export type { Ruling } from "./harness/verdict.ts";
+export type { JournalRecord } from "./journal/records.ts";
 export type { ModelSource } from "./models/pool.ts";
 export type { Effort } from "./models/types.ts";
 export type { RunOptions } from "./sdk/agent-run.ts";

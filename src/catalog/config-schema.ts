@@ -108,6 +108,7 @@ export const configSchema = section({
   checks: z.array(text),
   protect: z.array(text),
   setup: text,
+  notify: text,
   budget: section({ usd: z.number().positive(), tokens: count, minutes: z.number().positive() }).partial(),
   background: section({ concurrency: count }).partial(),
   mcpServers: z.record(z.string().regex(serverName.pattern, serverName.rule), mcpServer),

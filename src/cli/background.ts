@@ -1,5 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Readable } from "node:stream";
+import { setImmediate } from "node:timers/promises";
+import { UsageError } from "../base/errors.ts";
 import type { RunEvent } from "../sdk/events.ts";
 import { Runs } from "../sdk/runs.ts";
 import { exitCodes } from "./exit-codes.ts";
@@ -9,25 +12,52 @@ import { result, resultAsJson } from "./terminal.ts";
 export const mustDetach = ({ flags }: Invocation): boolean => flags.background === true && !flags.detached;
 
 /**
- * `--background` runs the same command again as a process of its own. That one's output is passed on until its run is
- * queued or going, so a mistake shows here, with its exit code.
+ * Runs a command as a process of its own, and passes its output on until its run is queued or going. It gives that
+ * run's id, or the exit code if there came to be none.
  */
-export async function detach({ flags, options }: Invocation): Promise<number> {
-  const [script = "", ...args] = process.argv.slice(1);
-  const child = spawn(process.execPath, [...process.execArgv, script, "--detached", ...args], {
+async function launch(
+  args: readonly string[],
+  show: (child: Record<"stdout" | "stderr", Readable>) => void,
+): Promise<string | number> {
+  const child = spawn(process.execPath, [...process.execArgv, process.argv[1] ?? "", "--detached", ...args], {
     detached: true,
     stdio: ["ignore", "pipe", "pipe", "ipc"],
   });
-  child.stdout?.pipe(process.stdout);
-  child.stderr?.pipe(process.stderr);
+  const output = { stdout: child.stdout as Readable, stderr: child.stderr as Readable };
+  show(output);
   const [news] = await Promise.race([once(child, "message"), once(child, "close")]);
-  if (typeof news !== "string") return news ?? exitCodes.failed;
-
-  const { runs, runId } = await Runs.find(news, options);
-  const run = await runs.get(runId);
-  for (const stream of [child.stdout, child.stderr]) stream?.destroy();
+  // What it wrote before that message may still be in the pipes.
+  await setImmediate();
+  for (const stream of Object.values(output)) stream.destroy();
   if (child.connected) child.disconnect();
   child.unref();
+  return news ?? exitCodes.failed;
+}
+
+/** Resumes a stopped run of the command line in the background. `more` are further flags for `vera resume`. */
+export async function continueDetached(
+  runId: string,
+  { cwd }: { cwd: string },
+  more: readonly string[] = [],
+): Promise<void> {
+  let said = "";
+  const news = await launch(["resume", runId, "--background", `--dir=${cwd}`, ...more], ({ stdout, stderr }) => {
+    stdout.resume();
+    stderr.setEncoding("utf8").on("data", (text) => (said += text));
+  });
+  if (typeof news === "number" && /^error: /m.test(said))
+    throw new UsageError("not_resumed", said.slice(said.search(/^error: /m) + "error: ".length).trim());
+}
+
+/** `--background` runs the same command again, detached. A mistake still shows here, with its exit code. */
+export async function detach({ flags, options }: Invocation): Promise<number> {
+  const news = await launch(process.argv.slice(2), ({ stdout, stderr }) => {
+    stdout.pipe(process.stdout);
+    stderr.pipe(process.stderr);
+  });
+  if (typeof news === "number") return news;
+  const { runs, runId } = await Runs.find(news, options);
+  const run = await runs.get(runId);
   if (flags.json) resultAsJson(run);
   else {
     result(`Run ${runId} is ${run.status} in the background.\n`);

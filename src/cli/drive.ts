@@ -7,12 +7,13 @@ import { closing, question } from "./closing.ts";
 import { exitCodes } from "./exit-codes.ts";
 import { commandLine, type Invocation } from "./invocation.ts";
 import { tell } from "./story.ts";
-import { canAsk, interruptible, isLive, progress, result, resultAsJson } from "./terminal.ts";
+import { canAsk, interruptible, isLive, progress, result, resultAsJson, resultAsLine } from "./terminal.ts";
 
 /** Prints how a run stands, and gives the exit code for that. */
 export function conclude({ flags }: Invocation, run: RunSummary<unknown>): number {
-  if (flags.json) resultAsJson(run);
-  else result(`\n${closing(run)}`);
+  if (flags.events && flags.json) resultAsLine(run);
+  else if (flags.json) resultAsJson(run);
+  else (flags.events ? progress : result)(`\n${closing(run)}`);
   return exitCodes[run.status];
 }
 
@@ -68,7 +69,12 @@ export function drive(call: Invocation, work: Work): Promise<number> {
       return asked;
     };
 
-    const options = { ...call.options, onEvent, onApproval: canAsk ? onApproval : undefined };
+    const options = {
+      ...call.options,
+      onEvent,
+      onRecord: call.flags.events ? resultAsLine : undefined,
+      onApproval: canAsk ? onApproval : undefined,
+    };
     checklist?.show();
     const run = await work(options, { signal: interrupt.signal, background })
       .catch((error) => {

@@ -16,6 +16,7 @@ export interface Flags {
   budgetTokens?: number;
   budgetMinutes?: number;
   json?: boolean;
+  events?: boolean;
   agent?: string;
   check?: string[];
   reviewPlan?: boolean;

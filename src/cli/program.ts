@@ -45,6 +45,7 @@ export function program(): Command {
     .option("--background", "leave the run going in a process of its own, and return at once")
     .addOption(new Option("--detached").hideHelp())
     .option("--json", "print the result as JSON")
+    .option("--events", "stream the run's records on standard output, as JSON Lines")
     .addHelpText(
       "after",
       '\nTry it with no API key:  vera demo\nGive it a goal:          vera run "Fix the failing tests" --check "npm test"',
@@ -56,6 +57,11 @@ export function program(): Command {
       const flags = sub.optsWithGlobals<Flags>();
       if (flags.background && !canDetach.includes(sub.name()))
         throw new UsageError("bad_option", `--background is for ${canDetach.join(", ")} and workflow run.`);
+      if (flags.events && (flags.background || ![...canDetach, "show"].includes(sub.name())))
+        throw new UsageError(
+          "bad_option",
+          "--events is for show, and for a command that works on a run in the foreground.",
+        );
       const handler = await load();
       process.exitCode = await handler(invocation(flags), ...(sub.processedArgs as never[]));
     });

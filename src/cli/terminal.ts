@@ -28,6 +28,8 @@ export const progress = (text: string): void => void stderr.write(`${text}\n`);
 export const result = (text: string): void => void stdout.write(`${text}\n`);
 export const resultAsJson = (value: unknown): void => result(safe(JSON.stringify(value, null, 2)));
 
+export const resultAsLine = (value: unknown): void => result(safe(JSON.stringify(value)));
+
 /** Gives `work` a signal that Ctrl-C aborts. A second Ctrl-C ends the process as usual. */
 export async function interruptible<T>(work: (controller: AbortController) => Promise<T>): Promise<T> {
   const controller = new AbortController();

@@ -16,7 +16,7 @@ import { readEnds, readJournal } from "./journal-file.ts";
 import type { JournalRecord, Mail, RecordOf } from "./records.ts";
 import { lockHolder, takeLock } from "./run-lock.ts";
 import { signer } from "./signing-key.ts";
-import { runExists, runLocked, type Store, slotOf, unknownRun, type Writer } from "./store.ts";
+import { type Cursor, runExists, runLocked, type Store, slotOf, unknownRun, type Writer } from "./store.ts";
 
 export interface FileStoreOptions {
   /** Each run gets the folder `runs/<runId>` in here. The whole folder is kept out of git. */
@@ -66,6 +66,10 @@ export class FileStore implements Store {
     return this.#with(runId, (file) => readJournal(file).records);
   }
 
+  readOn(runId: string, cursor?: Cursor): Promise<{ records: JournalRecord[]; cursor: Cursor }> {
+    return this.#with(runId, (file) => readJournal(file, cursor));
+  }
+
   ends(runId: string): Promise<{ start: RecordOf<"start">; last: JournalRecord }> {
     return this.#with(runId, readEnds);
   }
@@ -102,9 +106,9 @@ export class FileStore implements Store {
       const ignoreFile = join(this.#folder, ".gitignore");
       if (!existsSync(ignoreFile)) await writeOnce(ignoreFile, "*\n");
       await prepare?.();
-      const { records, length } = readJournal(file);
+      const { records, cursor } = readJournal(file);
       const fd = openSync(file, constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW);
-      ftruncateSync(fd, length);
+      ftruncateSync(fd, cursor.offset);
       return { writer: new FileWriter(file, fd, lockFd, mailReader(join(folder, "inbox"))), records };
     } catch (error) {
       closeSync(lockFd);

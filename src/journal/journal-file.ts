@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { messageOf, StorageError } from "../base/errors.ts";
 import { sha256 } from "../base/text.ts";
 import { formatVersion, type JournalRecord, type RecordOf } from "./records.ts";
+import type { Cursor } from "./store.ts";
 
 /** A longer record goes to a file named by its hash, and its line points there. */
 export const longestLine = 32 * 1024;
@@ -27,21 +28,33 @@ const required: Record<JournalRecord["type"], string[]> = {
 };
 
 /**
- * Reads a journal, and says how many bytes of it count. A last line without its line end is what a crash leaves, and is
- * dropped. Damage anywhere else is an error.
+ * Reads a journal from a place in it, and says where what counts of it ends. A last line without its line end is what a
+ * crash leaves, and is dropped. Damage anywhere else is an error.
  */
-export function readJournal(file: string): { records: JournalRecord[]; length: number } {
-  const bytes = readFileSync(file);
+export function readJournal(
+  file: string,
+  from: Cursor = { lines: 0, offset: 0 },
+): { records: JournalRecord[]; cursor: Cursor } {
+  const bytes = bytesFrom(file, from.offset);
   const length = bytes.lastIndexOf("\n") + 1;
   const lines = new TextDecoder().decode(bytes.subarray(0, length)).split("\n").slice(0, -1);
-  const start = parseStart(file, lines[0] ?? "");
-  return {
-    records: [
-      start,
-      ...lines.slice(1).flatMap((line, at) => (line.trim() ? parseLine(file, line, `line ${at + 2}`) : [])),
-    ],
-    length,
-  };
+  if (from.lines === 0 && lines.length === 0) lines.push("");
+  const records = lines.flatMap((line, at) => {
+    const number = from.lines + at + 1;
+    if (number === 1) return parseStart(file, line);
+    return line.trim() ? parseLine(file, line, `line ${number}`) : [];
+  });
+  return { records, cursor: { lines: from.lines + lines.length, offset: from.offset + length } };
+}
+
+function bytesFrom(file: string, offset: number): Buffer {
+  const fd = openSync(file, "r");
+  try {
+    const bytes = Buffer.allocUnsafe(Math.max(fstatSync(fd).size - offset, 0));
+    return bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, offset));
+  } finally {
+    closeSync(fd);
+  }
 }
 
 /** The first and last records, from two short reads. */

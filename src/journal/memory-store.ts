@@ -1,5 +1,5 @@
 import type { JournalRecord, Mail, RecordOf } from "./records.ts";
-import { runExists, runLocked, type Store, slotOf, unknownRun, type Writer } from "./store.ts";
+import { type Cursor, runExists, runLocked, type Store, slotOf, unknownRun, type Writer } from "./store.ts";
 
 interface StoredRun {
   lines: string[];
@@ -29,6 +29,12 @@ export class MemoryStore implements Store {
 
   async read(runId: string): Promise<JournalRecord[]> {
     return this.#run(runId).lines.map((line) => JSON.parse(line));
+  }
+
+  async readOn(runId: string, cursor?: Cursor): Promise<{ records: JournalRecord[]; cursor: Cursor }> {
+    const { lines } = this.#run(runId);
+    const records = lines.slice(cursor?.offset).map((line) => JSON.parse(line));
+    return { records, cursor: { lines: lines.length, offset: lines.length } };
   }
 
   async ends(runId: string): Promise<{ start: RecordOf<"start">; last: JournalRecord }> {

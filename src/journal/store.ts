@@ -8,6 +8,8 @@ export interface Store {
   /** Takes a run for writing. It throws `run_locked`, naming the holder, while another writer has it. */
   open(runId: string): Promise<{ writer: Writer; records: JournalRecord[] }>;
   read(runId: string): Promise<JournalRecord[]>;
+  /** The records after `cursor`, which is one that an earlier call gave, or undefined for all of them. */
+  readOn(runId: string, cursor?: Cursor): Promise<{ records: JournalRecord[]; cursor: Cursor }>;
   /** The first and last records, without reading what lies between. */
   ends(runId: string): Promise<{ start: RecordOf<"start">; last: JournalRecord }>;
   ids(): Promise<string[]>;
@@ -17,6 +19,12 @@ export interface Store {
   post(runId: string, mail: Mail): Promise<Mail>;
   /** A signature that only this user's stores can make. */
   seal(text: string): string;
+}
+
+/** A place in a journal: how many lines come before it, and where the store finds it. */
+export interface Cursor {
+  lines: number;
+  offset: number;
 }
 
 export interface Writer {

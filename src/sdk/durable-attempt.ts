@@ -4,11 +4,11 @@ import { defaultBackgroundConcurrency } from "../catalog/config-layers.ts";
 import { type AttemptOptions, advance } from "../journal/attempt.ts";
 import type { Journal } from "../journal/journal.ts";
 import { takePlace } from "../journal/queue.ts";
-import type { Ending } from "../journal/records.ts";
+import type { Ending, JournalRecord } from "../journal/records.ts";
 import type { Scope } from "../journal/scope.ts";
 import type { Snapshots } from "../workspace/types.ts";
 import type { Casting } from "./casting.ts";
-import type { RunEvent } from "./events.ts";
+import { type RunEvent, shielded } from "./events.ts";
 import { type Resumption, recall } from "./pinned.ts";
 import { queueIn } from "./run-folders.ts";
 import { untrustedRun } from "./run-origin.ts";
@@ -30,13 +30,27 @@ export interface Attempt extends Pick<AttemptOptions, "ask" | "signal" | "supers
   /** Where these are given, the attempt ends with a look at the workspace, whatever it cut off. */
   snapshots?: Snapshots | undefined;
   emit(event: RunEvent): void;
+  onRecord?: ((record: JournalRecord) => void) | undefined;
   /** Called when the attempt begins, and whenever there is news of the run. */
   onView?: ((view: RunView) => void) | undefined;
 }
 
 export async function attemptRun<Output>(
   journal: Journal,
-  { casting, limits, agents, resumption, background, sponsor, snapshots, folder, emit, onView, ...hooks }: Attempt,
+  {
+    casting,
+    limits,
+    agents,
+    resumption,
+    background,
+    sponsor,
+    snapshots,
+    folder,
+    emit,
+    onRecord,
+    onView,
+    ...hooks
+  }: Attempt,
   program: (scope: Scope, context: RunContext, era: string) => Promise<Ending>,
 ): Promise<RunSummary<Output>> {
   const { workspace, permissions, setup } = casting;
@@ -61,6 +75,14 @@ export async function attemptRun<Output>(
     if (events.length > 0) onView?.(view);
   });
   if (!resumption) onView?.(view);
+  if (onRecord) {
+    const pass = shielded(onRecord);
+    if (!resumption) for (const record of journal.past) pass(record);
+    journal.observe(pass);
+  }
+  // What an agent or an eval waits for is news to that, and to no person.
+  const notify = (!sponsor || background) && setup.config.notify;
+  const notified = notify && (await import("./notify.ts")).notifying(notify, casting, journal, view);
 
   const { remembered, era, notices } = recall(
     resumption ? [...journal.past, journal.resume(resumption)] : journal.past,
@@ -92,6 +114,7 @@ export async function attemptRun<Output>(
       (leave) => leave(),
       () => {},
     );
+    if (notified) await notified();
   }
   return view.summary(false);
 }

@@ -3,6 +3,7 @@ import type { Limits } from "../agent/budget.ts";
 import { UsageError } from "../base/errors.ts";
 import { isText } from "../base/text.ts";
 import type { Clock } from "../journal/clock.ts";
+import type { JournalRecord } from "../journal/records.ts";
 import type { Store } from "../journal/store.ts";
 import type { OnApproval } from "./approvals.ts";
 import type { RunEvent } from "./events.ts";
@@ -16,6 +17,8 @@ export interface HarnessOptions extends RuntimeOptions {
   /** Answers the run's questions. Without it, or when it gives undefined, the run parks as `waiting`. */
   onApproval?: OnApproval | undefined;
   onEvent?: ((event: RunEvent) => void) | undefined;
+  /** Gets each record of the journal as it is written, the start record included. */
+  onRecord?: ((record: JournalRecord) => void) | undefined;
   /** The name under which other programs refer to this one, as the only one that can resume its runs. */
   host?: string | undefined;
   /** Files under `<cwd>/.chimera` by default. */
@@ -28,6 +31,7 @@ export const harnessOptions = [
   "unattended",
   "onApproval",
   "onEvent",
+  "onRecord",
   "host",
   "store",
   "clock",

@@ -65,13 +65,13 @@ async function attempt(
   resumption: Resumption | undefined,
   { signal, background, sponsor }: ResumeOptions & { sponsor?: Sponsor },
 ): Promise<RunSummary> {
-  const { cwd, env, store, onApproval, onEvent } = options;
+  const { cwd, env, store, onApproval, onEvent, onRecord } = options;
   const { runId } = journal;
   const { setup, workspace } = casting;
   if (!store) postSign(runId, cwd, env);
   if (!worktree) await warnOfNeighbours(options, runId, setup.warnings);
   const isolated = worktree && { worktree, ...(await import("./worktree-run.ts")) };
-  const hooks = { ask: askerOf(onApproval, runId), signal, background, sponsor, emit: shielded(onEvent) };
+  const hooks = { ask: askerOf(onApproval, runId), signal, background, sponsor, onRecord, emit: shielded(onEvent) };
   const folder = store ? undefined : storeIn(cwd, env).folderOf(runId);
   const run = await attemptRun<string>(
     journal,

@@ -6,8 +6,8 @@ import type { ToolIntent } from "../agent/tool-call.ts";
 import { codeOf, StorageError, UsageError } from "../base/errors.ts";
 import { FileStore } from "../journal/file-store.ts";
 import { historyOf, Journal, postAnswer } from "../journal/journal.ts";
-import type { Answer, AnswerEntry, Wait } from "../journal/records.ts";
-import { type Store, unknownRun } from "../journal/store.ts";
+import type { Answer, AnswerEntry, JournalRecord, Wait } from "../journal/records.ts";
+import { type Cursor, type Store, unknownRun } from "../journal/store.ts";
 import type { RunEvent } from "./events.ts";
 import type { DiffOptions, RunDiff, Undone, UndoOptions } from "./run-changes.ts";
 import { readSign, sessionId, storeIn, workspacesAround } from "./run-folders.ts";
@@ -95,13 +95,36 @@ export class Runs {
   /** Like `get`, but goes on reporting until no process has the run, or `signal` aborts. */
   async follow(runId: string, onEvent: (event: RunEvent) => void, signal?: AbortSignal): Promise<RunSummary<unknown>> {
     const view = new RunView((await this.#store.ends(runId)).start);
-    for (let seen = 0; ; await sleep(4 * pollMs)) {
-      const held = await this.#held(runId);
-      const records = await this.#store.read(runId);
-      for (const record of records.slice(seen)) view.apply(record).forEach(onEvent);
-      seen = records.length;
-      if (!held || signal?.aborted) return view.summary(held);
+    const held = await this.stream(runId, (record) => view.apply(record).forEach(onEvent), signal);
+    return view.summary(held);
+  }
+
+  /** Gives each record, until no process has the run or `signal` aborts. It resolves to whether one still has it. */
+  async stream(runId: string, onRecord: (record: JournalRecord) => void, signal?: AbortSignal): Promise<boolean> {
+    for (const tail = this.tail(runId); ; await sleep(pollMs)) {
+      const { records, held } = await tail.next();
+      for (const record of records) onRecord(record);
+      if (!held || signal?.aborted) return held;
     }
+  }
+
+  /** Each `next` gives the records that are new since the last, and whether a process had the run before they were read. */
+  tail(runId: string): { next(): Promise<{ records: JournalRecord[]; held: boolean }> } {
+    let cursor: Cursor | undefined;
+    let reading: Promise<unknown> = Promise.resolve();
+    const read = async () => {
+      const held = await this.#held(runId);
+      const news = await this.#store.readOn(runId, cursor);
+      cursor = news.cursor;
+      return { records: news.records, held };
+    };
+    return {
+      next() {
+        const next = reading.then(read, read);
+        reading = next;
+        return next;
+      },
+    };
   }
 
   /**

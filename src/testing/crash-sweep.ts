@@ -71,6 +71,7 @@ async function play<Result>(scenario: CrashScenario<Result>, point?: Omit<Crash,
       return { writer: crashing(writer), records };
     },
     read: (id) => store.read(id),
+    readOn: (id, cursor) => store.readOn(id, cursor),
     ends: (id) => store.ends(id),
     ids: () => store.ids(),
     holder: (id) => store.holder(id),

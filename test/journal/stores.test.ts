@@ -34,6 +34,17 @@ describe.each([
     );
   });
 
+  test("reads on from where a reader has got to", async () => {
+    const store = makeStore();
+    const journal = await create(store);
+    const first = await store.readOn("one");
+    const added = ["é", "x".repeat(40_000)].map((value, at) => journal.append(end(`k${at}`, value)));
+    await journal.close();
+    const second = await store.readOn("one", first.cursor);
+    expect([first.records, second.records]).toEqual([journal.past, added]);
+    expect(await store.readOn("one", second.cursor)).toEqual({ records: [], cursor: second.cursor });
+  });
+
   test("has one writer at a time, and says who it is", async () => {
     const store = makeStore();
     const first = await create(store);

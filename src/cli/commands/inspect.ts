@@ -5,7 +5,7 @@ import { closing } from "../closing.ts";
 import { exitCodes } from "../exit-codes.ts";
 import { commandLine, type Invocation } from "../invocation.ts";
 import { brief, tell, tellSession, warning } from "../story.ts";
-import { paint, progress, quoted, result, resultAsJson, safe } from "../terminal.ts";
+import { paint, progress, quoted, result, resultAsJson, resultAsLine, safe } from "../terminal.ts";
 
 export async function runs({ flags, options }: Invocation): Promise<number> {
   const all = await Runs.nearest(options).list((error) => progress(warning(error.message)));
@@ -38,6 +38,12 @@ export async function runs({ flags, options }: Invocation): Promise<number> {
 
 export async function show({ flags, options }: Invocation, id: string): Promise<number> {
   const { runs, runId } = await Runs.find(id, options);
+  if (flags.events) {
+    await runs.stream(runId, resultAsLine, flags.follow ? undefined : AbortSignal.abort());
+    const run = await runs.get(runId);
+    if (flags.json) resultAsLine(run);
+    return flags.follow ? exitCodes[run.status] : 0;
+  }
   const { kind, title, startedAt } = await runs.get(runId);
   const events: RunEvent[] = [];
   const onEvent = (event: RunEvent) => {

@@ -177,7 +177,7 @@ async function getReady(cast: Cast, raised: Partial<Limits>) {
 }
 
 function attempt(
-  { cwd, env, store, onApproval, onEvent }: Options,
+  { cwd, env, store, onApproval, onEvent, onRecord }: Options,
   journal: Journal,
   { cast, limits, agents }: Awaited<ReturnType<typeof getReady>>,
   resumption: Resumption | undefined,
@@ -193,7 +193,7 @@ function attempt(
   artifacts.writeStart(definitions, inputs);
   const snapshots = snapshotsOf(casting, runId, cast.remembered.logs);
   const run = { artifacts, snapshots, protection, trusted: !patron && !denied };
-  const hooks = { ask: askerOf(onApproval, runId), signal, emit: shielded(onEvent), onView };
+  const hooks = { ask: askerOf(onApproval, runId), signal, onRecord, emit: shielded(onEvent), onView };
   return casting.toolbox.using(() =>
     attemptRun(
       journal,
