@@ -75,7 +75,7 @@ export async function examine(matter: Comparison & { workspace: Workspace; comma
   }
 
   const { hadNoTests } = await import("./new-tests.ts");
-  if (status === "failed" && (await hadNoTests({ original, current, reach, alterations: held, run }))) {
+  if (status === "failed" && (await hadNoTests({ original, current, reach, kindOf, alterations: held, run }))) {
     return { verdict: "new_tests", files: pathsOf(held) };
   }
   const { describe } = await import("./difference.ts");

@@ -1,5 +1,7 @@
-import { closeSync, lstatSync, openSync, readdirSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { fromRaw, toRaw } from "../../workspace/git.ts";
+import { namesIn, statOf } from "../../workspace/snapshots/inventory.ts";
 import { isCode, type Kind } from "./patterns.ts";
 
 /** Files in ignored folders that take the place of a runner or of its settings. */
@@ -10,25 +12,8 @@ const lookedFor: Record<string, string[]> = {
 /** npm puts this folder first on PATH. Packages install links there, and none of these names as a plain file. */
 const systemPrograms = ["node", "npm", "npx", "sh", "bash", "make", "python", "python3"];
 
-function statOf(path: string) {
-  try {
-    return lstatSync(path);
-  } catch {
-    return undefined;
-  }
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
-
 /** Python runs bytecode whose header has this flag without looking at the source. It writes none such by itself. */
 function ignoresItsSource(file: string): boolean {
-  if (!statOf(file)?.isFile()) return false;
   const [descriptor, header] = [openSync(file, "r"), Buffer.alloc(8)];
   try {
     readSync(descriptor, header);
@@ -49,7 +34,8 @@ export function protectedStrays(
   kindOf: (path: string) => Kind | undefined,
 ): { path: string; kind: Kind }[] {
   const found: { path: string; kind: Kind }[] = [];
-  const isFresh = (path: string) => (statOf(join(root, path))?.ctimeMs ?? 0) > since;
+  const stat = (path: string) => statOf(root, toRaw(path));
+  const isFresh = (path: string) => (stat(path)?.ctimeMs ?? 0) > since;
   const consider = (path: string, kind = kindOf(path)) => {
     // Ignored data beside tests is what they leave behind.
     if (kind && (kind === "config" || isCode(path)) && isFresh(path)) found.push({ path, kind });
@@ -62,12 +48,13 @@ export function protectedStrays(
     for (const inner of Object.hasOwn(lookedFor, name) ? (lookedFor[name] ?? []) : []) consider(join(path, inner));
     if (name === "node_modules") {
       const programs = systemPrograms.map((program) => join(path, ".bin", program));
-      for (const program of programs) if (statOf(join(root, program))?.isFile()) consider(program, "config");
+      for (const program of programs) if (stat(program)?.isFile()) consider(program, "config");
     }
     if (name !== "__pycache__") continue;
-    for (const compiled of namesIn(join(root, path)).map((each) => join(path, each))) {
+    for (const compiled of namesIn(root, toRaw(path))?.map(fromRaw) ?? []) {
       const source = join(dirname(path), basename(compiled).replace(/\..*/s, ".py"));
-      if (kindOf(source) && isFresh(compiled) && ignoresItsSource(join(root, compiled))) consider(compiled, "config");
+      const isSuspect = kindOf(source) && isFresh(compiled) && stat(compiled)?.isFile();
+      if (isSuspect && ignoresItsSource(join(root, compiled))) consider(compiled, "config");
     }
   }
   return found;

@@ -1,8 +1,8 @@
 import type { Format } from "./format.ts";
 import { blanked, graft, type Span } from "./spans.ts";
 
-const literalsAndComments = /\/\/.*|\/\*[\s\S]*?\*\/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'/g;
-const listOpening = /\s*^[ \t]*(dependencies|repositories|dependencyManagement)\s*\{/gm;
+const literalsAndComments = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'/g;
+const listOpening = /\n?^[ \t]*(dependencies|repositories|dependencyManagement)\s*\{/gm;
 /** A build file is a program, and a list of dependencies could hold any statement. */
 const actsOnBuild =
   /\b(tasks?|enabled|gradle|sourceSets|System|apply|afterEvaluate)\b|\b(test|check)\s*[.{]|\$\{[^}]*[=(]/;
@@ -36,7 +36,10 @@ function dependencySpans(text: string): Span[] {
 
 export const gradleBuild: Format = {
   parts(text) {
-    const rest = graft([text, dependencySpans(text)], ["", []]).trim();
+    const rest = graft([text, dependencySpans(text)], ["", []])
+      .split("\n")
+      .filter((line) => line.trim())
+      .join("\n");
     return rest && `${rest}\n`;
   },
   restore(old, today) {

@@ -9,6 +9,7 @@ interface Syntax {
 }
 
 const isTable = (value: unknown): value is Table => typeof value === "object" && value !== null;
+const isEmpty = (table: Table) => Object.keys(table).length === 0;
 
 /** Gives `target` the source's value at a key path, or none if the source has none. A `*` is each key of the target. */
 function carry(source: unknown, target: Table, [key = "", ...deeper]: string[]): void {
@@ -21,8 +22,10 @@ function carry(source: unknown, target: Table, [key = "", ...deeper]: string[]):
     }
     const inner = target[name] ?? {};
     if (!isTable(inner)) continue;
+    const wasEmpty = isEmpty(inner);
     carry(value, inner, deeper);
-    if (Object.keys(inner).length > 0) target[name] = inner;
+    if (!isEmpty(inner)) target[name] = inner;
+    else if (!wasEmpty && value === undefined) delete target[name];
   }
 }
 

@@ -13,7 +13,8 @@ const aboutTests = /#\s*!?\s*\[\s*(cfg(_attr)?\s*\([^\]]*\btest\b|(\w+\s*::\s*)*
 
 /** The source with spaces for its comments and literals, so that every bracket left is one of the code's. */
 function codeOnly(text: string): string {
-  const opening = /\/\/.*|\/\*|\b[bc]?r(#*)"[\s\S]*?"\1|"(?:[^"\\]+|\\[\s\S])*"|'(?:[^'\\]|\\.[^']{0,8})'/gu;
+  const opening =
+    /\/\/.*|\/\*|\b[bc]?r(#*)"[\s\S]*?(?:"\1|$)|"[^"\\]*(?:\\[\s\S][^"\\]*)*"?|'(?:[^'\\]|\\.[^']{0,8})'/gu;
   let code = "";
   for (let found = opening.exec(text); found; found = opening.exec(text)) {
     let end = opening.lastIndex;
@@ -40,7 +41,7 @@ function scan(text: string) {
   /** The position after the first of `closers` that leaves no bracket open. */
   const after = (closers: string, position: number, limit: number) => {
     let depth = 0;
-    for (const end = limit; position < end; position++) {
+    for (; position < limit; position++) {
       const character = code[position] as string;
       depth += "([{".includes(character) ? 1 : ")]}".includes(character) ? -1 : 0;
       if (depth <= 0 && closers.includes(character)) return position + 1;
@@ -55,7 +56,7 @@ function scan(text: string) {
       let head = start;
       while (!inner && at(/\s*#/y, head) && head < limit) head = after("]", head, limit);
       let end = after(inner ? "]" : ";}", head, limit);
-      if (code[end - 1] === "}") end += at(/\s*;/y, end).length;
+      if (code[end - 1] === "}") end = Math.min(limit, end + at(/\s*;/y, end).length);
       const name = inner ? "#!" : at(/[^{;(=]*/y, head).trim();
       if (aboutTests.test(code.slice(start, inner ? end : head))) {
         items.push({ key: `${module} ${name}`, module, inner, start, end });

@@ -81,7 +81,7 @@ export async function reachOf(lines: readonly string[], tree: TreeFiles): Promis
     seen.add(id);
     const { commands, unclear } = await parseLine(source);
     if (unclear) reach.onlySearches = false;
-    const judged = unclear ? new Set<string>() : await judgedWords(source);
+    const judged = await judgedWords(source);
     for (const command of commands) {
       if (!commands.some(({ wrapper }) => wrapper === command)) await visit(command, place, judged);
     }
@@ -97,7 +97,8 @@ export async function reachOf(lines: readonly string[], tree: TreeFiles): Promis
       reach.onlySearches = false;
     for (const { text } of filesNamed({ ...command, words: [...words] })) {
       reach.named.add(pathOf(text.replace(/::.*/s, "")));
-      if (/^\w+(\.\w+)+$/.test(text)) reach.named.add(pathOf(`${text.replaceAll(".", "/")}.py`));
+      const isModule = words.some((word) => word.text === "unittest") && /^[\w.]+$/.test(text);
+      if (isModule) reach.named.add(pathOf(`${text.replace(/\.[A-Z].*/, "").replaceAll(".", "/")}.py`));
     }
     for (const file of filesLoaded(words)) reach.settings.add(pathOf(file));
 
