@@ -16,7 +16,7 @@ export type { EvalReport, SubjectReport, Trial } from "./evals/report.ts";
 export type { EvalTask, SubjectResult } from "./evals/subject.ts";
 export type { CheckResult } from "./harness/checks.ts";
 export { type FlowState, transition, transitions } from "./harness/flow-state.ts";
-export type { GoalReport } from "./harness/last-review.ts";
+export type { GoalReport } from "./harness/goal-report.ts";
 export type { Criterion, ExecutionPlan, Step } from "./harness/plan.ts";
 export type { Ruling } from "./harness/verdict.ts";
 export type { JournalRecord } from "./journal/records.ts";

@@ -42,3 +42,13 @@ export function spanOf(ms: number): string {
   const named = Object.entries(parts).map(([unit, amount]) => (amount >= 1 ? `${Math.floor(amount)}${unit}` : ""));
   return named.join("") || "0s";
 }
+
+const failureLine =
+  /^\s*(not ok\b|[✖✗×●]|FAIL|ERROR\b|--- FAIL|E {3}|\w*(Error|Exception)\b|error(\[\w+\])?:|thread .* panicked)/;
+
+/** The lines of a failed command's output that say most. Test runners end with totals, and name what failed before that. */
+export function tellingLines(output: string, count: number): string[] {
+  const lines = stripVTControlCharacters(output).split(/\r?\n/);
+  const telling = [...new Set(lines.filter((line) => failureLine.test(line)).map((line) => oneLine(line, 200)))];
+  return telling.length > 0 ? telling.slice(0, count) : lastLines(output, count);
+}

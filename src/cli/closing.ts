@@ -1,6 +1,6 @@
 import { cost, duration } from "../base/figures.ts";
 import { plural } from "../base/text.ts";
-import type { ReportedCheck } from "../harness/last-review.ts";
+import type { ReportedCheck } from "../harness/goal-report.ts";
 import type { RunSummary } from "../sdk/run-summary.ts";
 import type { FileChange } from "../workspace/types.ts";
 import { commandLine, host } from "./invocation.ts";
@@ -30,11 +30,15 @@ export function closing(run: RunSummary<unknown>): string {
     .join("\n\n");
 }
 
-function headline({ status, reason, verifiedBy }: RunSummary<unknown>): string {
+function headline({ status, reason, verifiedBy, report }: RunSummary<unknown>): string {
   if (status === "completed" && !verifiedBy) return paint(["bold", "green"], "Completed");
   if (status === "completed") {
+    const altered = report?.checks.some(({ tests }) => tests?.verdict === "bent" || tests?.verdict === "unprotected");
     const how = verifiedBy === "checks" ? "verified by checks" : "judged by a model, not proven by checks";
-    return paint(["bold", "green"], `Completed${reason === "no_change" ? " with no change" : ""}, ${how}`);
+    return paint(
+      ["bold", "green"],
+      `Completed${reason === "no_change" ? " with no change" : ""}, ${how}${altered ? ", with altered tests" : ""}`,
+    );
   }
   const word = status === "waiting" ? "Waiting for approval" : status.replace(/^./, (first) => first.toUpperCase());
   return paint(["bold", status === "failed" ? "red" : "yellow"], safe(reason ? `${word} (${reason})` : word));
@@ -50,6 +54,7 @@ function proof({ changes, checks, criteria, issues }: NonNullable<RunSummary["re
     part("Proof: these failed before, and pass now", inRole("proof")),
     part("Guards: these passed before, and still do", inRole("guard")),
     part("No proof: these pass only with altered tests", inRole("altered")),
+    part("No proof: these pass now, though no known file changed", inRole("unexplained")),
     part("Judged by a model, in steps that a check also proved", alongside),
     part("Judged only by a model", judged),
     part(
@@ -69,7 +74,7 @@ function checkLines({ command, role, from, tests, approved }: ReportedCheck): st
   };
   const remark = tests && remarks[tests.verdict];
   return [
-    `  ${role === "altered" ? paint("yellow", "!") : tick} ${brief(command)}${from === "plan" ? paint("dim", " (chosen by the Planner)") : ""}`,
+    `  ${role === "proof" || role === "guard" ? tick : paint("yellow", "!")} ${brief(command)}${from === "plan" ? paint("dim", " (chosen by the Planner)") : ""}`,
     ...(remark ? [`    ${remark}: ${brief(tests.files.join(", "), 400)}`] : []),
   ];
 }

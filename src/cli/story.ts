@@ -1,5 +1,5 @@
 import { count, duration } from "../base/figures.ts";
-import { clip, lastLines, oneLine, plural } from "../base/text.ts";
+import { clip, oneLine, plural, tellingLines } from "../base/text.ts";
 import type { Conditions, RunEvent } from "../sdk/events.ts";
 import { labelOf, type VisitRow } from "../workflow/trail.ts";
 import { paint, quoted, safe } from "./terminal.ts";
@@ -68,6 +68,8 @@ export function tell(event: RunEvent): string | undefined {
       return dim(`  → ${brief(event.command)}${event.again ? " (again, as it was cut off)" : ""}`);
     case "outside":
       return event.outcome === "completed" && event.reply ? dim(`  agent: “${brief(event.reply)}”`) : undefined;
+    case "lessons":
+      return dim(`  · ${plural(event.count, "lesson")} noted in .flow/challenger/lessons`);
     case "ruling":
       return ruling(event);
     case "wait":
@@ -153,7 +155,7 @@ function check({ command, status, before, output, exitCode, obstacle }: Event<"c
   if (status === "passed") return `  ${tick} ${name} passes`;
   return [
     `  ${cross} ${name} fails (exit ${exitCode})`,
-    ...lastLines(output, 4).map((line) => dim(quoted(line, "    │ "))),
+    ...tellingLines(output, 4).map((line) => dim(quoted(line, "    │ "))),
   ].join("\n");
 }
 

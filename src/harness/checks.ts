@@ -103,8 +103,11 @@ export async function checkTree(
     const after = await look(at, "tree", harness);
     if (results.some(({ status }) => status !== "passed")) return { ...after, results };
     const changes = await changesBetween(at, "changes", harness, before.tree, after.tree);
+    const again = changes.some(({ path }) => byProducts.has(path));
+    const tests = again ? await changedTests(at, harness, commands, before.tree, after.tree) : [];
     const altered = changes.filter(
-      ({ path, status }) => !byProducts.has(path) && (status !== "added" || alterations === 0),
+      ({ path, status }) =>
+        tests.includes(path) || (!byProducts.has(path) && (status !== "added" || alterations === 0)),
     );
     if (altered.length === 0 && after.era === before.era) return { ...after, results };
     if (altered.length > 0 && ++alterations === harness.goal.limits.lapses) {
@@ -114,4 +117,13 @@ export async function checkTree(
     for (const { path } of altered) byProducts.add(path);
     before = after;
   }
+}
+
+/** A protected file that was there before is no by-product: a test could be putting itself back. */
+function changedTests(scope: Scope, { snapshots, goal }: Harness, lines: readonly string[], from: string, to: string) {
+  return scope.effect("changed-tests", "paths", async () => {
+    const { protectedChanges } = await import("./protection/examine.ts");
+    const changes = await protectedChanges({ snapshots, rules: goal.protection, from, to, lines });
+    return changes.filter(({ status }) => status !== "added").map(({ path }) => path);
+  });
 }

@@ -69,7 +69,8 @@ export async function learn(
   if (findings.length === 0) return;
   const { redact } = harness.context.workspace;
   const masked = findings.map(({ text, evidence }) => ({ text: redact(text), evidence: redact(evidence) }));
-  await scope.effect("lessons", "lessons", () =>
-    harness.lessons?.record({ ...topicOf(harness, review), findings: masked }),
-  );
+  await scope.effect("lessons", "lessons", async () => {
+    await harness.lessons?.record({ ...topicOf(harness, review), findings: masked });
+    return masked.length;
+  });
 }

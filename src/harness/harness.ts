@@ -19,6 +19,8 @@ export interface Goal {
   /** The project's instructions, and the skills that the goal activates. */
   guidance: { instructions?: string | undefined; skills?: string | undefined };
   protection: ProtectionRules;
+  /** For a step of a workflow: the tree that the workflow began on, whose tests count too. */
+  origin?: string | undefined;
   /** The command of the outside agent that it began with, if that is its Role Agent. */
   outside?: readonly string[] | undefined;
   /** For a Markdown flow, whose steps are the plan. Its paths are relative to the project. */

@@ -4,10 +4,12 @@ import type { Scope } from "../journal/scope.ts";
 import { runChecks } from "./checks.ts";
 import { Flow } from "./flow.ts";
 import { planOfFlow } from "./flow-plan.ts";
+import { goalReport } from "./goal-report.ts";
 import { type Failure, failure, type Harness } from "./harness.ts";
-import { goalReport, lastReview } from "./last-review.ts";
+import { lastReview } from "./last-review.ts";
 import { settlePlan } from "./planner.ts";
 import { type AcceptedStep, accept, acceptedTree, byCommand, type Progress } from "./progress.ts";
+import { Standards } from "./standards.ts";
 import { workStep } from "./step.ts";
 import { look } from "./tree.ts";
 
@@ -58,7 +60,8 @@ export async function intake(scope: Scope, harness: Harness): Promise<Progress |
   const { tree } = await look(scope, "tree", harness);
   const nothingYet = {
     written: new Set<string>(),
-    examined: new Map(),
+    standards: new Standards(harness.goal, tree),
+    guards: new Set<string>(),
     accepted: [],
     open: [],
     assumptions: [],
@@ -116,7 +119,7 @@ async function carryOut(scope: Scope, harness: Orchestra, progress: Progress, fl
     return { ...review, status: "setback", summary: `Last review: ${review.summary}` } as const;
   }
   const result = goalReport(harness.goal, progress, review);
-  // A check that has turned from failing to passing shows a change, even where no snapshot does.
+  // A check that has turned from failing to passing may show a change that no snapshot does.
   const unchanged = result.changes.length === 0 && result.checks.every(({ role }) => role === "guard");
   return { status: "completed", reason: unchanged ? "no_change" : undefined, result } as const;
 }

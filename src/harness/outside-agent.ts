@@ -9,6 +9,7 @@ import { supervise } from "../workspace/supervise.ts";
 import type { Harness, OutsideAgent } from "./harness.ts";
 import { blockedSign, cutOffNote } from "./prompts/worker.ts";
 import type { Hand, Shift } from "./roles.ts";
+import { look } from "./tree.ts";
 
 /** The intent of an `outside` effect, whose result is a `Shift`. */
 export interface OutsideIntent {
@@ -20,10 +21,15 @@ export interface OutsideIntent {
 /** Another program as the Role Agent. It keeps no conversation, so each request repeats the step's brief. */
 export function outsideHand(agent: OutsideAgent, harness: Harness): Hand {
   let brief: string | undefined;
-  return (scope, request) => {
+  return async (scope, request) => {
     const prompt = paragraphs(agent.system, brief, request);
     brief ??= request;
-    return scope.effect("run", "outside", (effect) => runOutside(effect, agent, harness, prompt, scope.retries));
+    const shift = await scope.effect("run", "outside", (effect) =>
+      runOutside(effect, agent, harness, prompt, scope.retries),
+    );
+    // What changes after this look is not the agent's, and undo leaves it alone.
+    await look(scope, "tree", harness);
+    return shift;
   };
 }
 
@@ -35,7 +41,7 @@ async function runOutside(
   retries: number,
 ): Promise<Shift> {
   const { workspace, policy, notices, depth = 0 } = context;
-  const command = agent.command.join(" ");
+  const command = workspace.redact(agent.command.join(" "));
   // The person chose it for their own runs. It escapes the gate, so a stricter posture or another agent's run asks first.
   if (policy.posture === "ask" || depth > 0) {
     const call = {

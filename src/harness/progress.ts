@@ -1,7 +1,7 @@
 import type { FileChange } from "../workspace/types.ts";
 import type { Checked, CheckResult } from "./checks.ts";
 import type { Step } from "./plan.ts";
-import type { Examined, Standard } from "./standards.ts";
+import type { Examined, Standard, Standards } from "./standards.ts";
 import type { Ruling } from "./verdict.ts";
 
 export interface AcceptedStep {
@@ -16,6 +16,8 @@ export interface AcceptedStep {
   /** Its checks that failed just before it. Only those prove anything by passing. */
   proofs: string[];
   standards: Standard[];
+  examinations: Examined[];
+  examined: Map<string, Examined>;
 }
 
 /** Why a plan has to be thought through again. */
@@ -47,7 +49,9 @@ export interface Progress {
   written: Set<string>;
   /** The Challenger's latest refusal, for the next Challenger to answer. */
   objection?: Objection | undefined;
-  examined: Map<string, Examined>;
+  standards: Standards;
+  /** The checks that have passed before a step. */
+  guards: Set<string>;
   accepted: AcceptedStep[];
   /** The steps of the plan that are not accepted yet. */
   open: Step[];
@@ -65,6 +69,7 @@ export const byCommand = (results: readonly CheckResult[]): Map<string, CheckRes
 /** Moves the first open step to the accepted ones. */
 export function accept(progress: Progress, step: AcceptedStep): void {
   progress.accepted.push(step);
+  progress.standards.accept(step.standards, step.checked.tree, step.examinations);
   progress.open = progress.open.slice(1);
   progress.before = byCommand(step.checked.results);
   progress.written = new Set();

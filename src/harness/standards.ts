@@ -2,8 +2,8 @@ import { paragraphs } from "../base/prompt-text.ts";
 import { oneLine, plural, sha256 } from "../base/text.ts";
 import type { Answer } from "../journal/records.ts";
 import type { Effect, Scope } from "../journal/scope.ts";
-import { allowCheck, type Checked } from "./checks.ts";
-import type { Harness } from "./harness.ts";
+import { allowCheck, type Checked, isFlowCheck } from "./checks.ts";
+import type { Goal, Harness } from "./harness.ts";
 import type { Examination } from "./protection/types.ts";
 import { namePaths } from "./tree.ts";
 
@@ -16,9 +16,53 @@ export interface Standard {
 }
 
 /** The result of an `examination` effect. */
-export type Examined = Examination & Omit<Standard, "from">;
+export type Examined = Examination & Standard;
 
-/** Holds passing checks to their standards. `known` keeps each result for as long as its tree stands. */
+/** Which tests each check of a goal is held to. */
+export class Standards {
+  /** Those that the final tree must meet. */
+  all: Standard[];
+  readonly #goal: Goal;
+  readonly #base: string;
+  /** The latest tree whose tests nobody has bent. */
+  #sound: string;
+
+  constructor(goal: Goal, base: string) {
+    this.#goal = goal;
+    this.#base = this.#sound = base;
+    this.all = goal.checks.flatMap(({ command }) => this.#original(command));
+  }
+
+  /** A person's check is held to the tests that the run began with. `guards` says that it may have passed before the step. */
+  ofStep(command: string, guards: boolean): Standard[] {
+    // One step of a flow may write the tests that the next has to pass.
+    if (isFlowCheck(this.#goal, command))
+      return [...this.#original(command), { command, from: this.#sound, binding: true }];
+    const isGoals = this.#goal.checks.some((check) => check.command === command);
+    return isGoals ? this.#original(command) : [{ command, from: this.#sound, binding: guards }];
+  }
+
+  /** An accepted step's checks have passed before all later steps, with the tests that it leaves. */
+  accept(standards: readonly Standard[], tree: string, examinations: readonly Examined[]): void {
+    const bent = examinations.filter(({ verdict }) => verdict === "bent").map(({ command }) => command);
+    const kept = standards.filter(({ command }) => !bent.includes(command));
+    this.all = [...this.all, ...standards, ...kept.map(({ command }) => ({ command, from: tree, binding: true }))];
+    if (bent.length === 0) this.#sound = tree;
+  }
+
+  /** The tests are to be put back, so no tree that may hold the alteration can count as their original. */
+  reject(bent: readonly Examined[]): void {
+    const stands = ({ from }: Standard) => from === this.#base || bent.some((broken) => broken.from === from);
+    this.all = this.all.filter(stands);
+    this.#sound = this.#base;
+  }
+
+  #original(command: string): Standard[] {
+    return [this.#base, this.#goal.origin ?? []].flat().map((from) => ({ command, from, binding: true }));
+  }
+}
+
+/** Holds passing checks to their standards. `known` has the results that still stand, and gets the new ones. */
 export async function examineChecks(
   scope: Scope,
   harness: Harness,
@@ -28,7 +72,6 @@ export async function examineChecks(
 ): Promise<Examined[]> {
   const examined = new Set<Examined>();
   for (const [index, standard] of standards.entries()) {
-    if (standard.from === tree) continue;
     const id = JSON.stringify([tree, era, standard.command, standard.from, standard.binding]);
     const result = known.get(id) ?? (await examineCheck(scope, `examination.${index}`, harness, standard, tree));
     known.set(id, result);
@@ -37,7 +80,8 @@ export async function examineChecks(
   return [...examined];
 }
 
-function examineCheck(scope: Scope, key: string, harness: Harness, { from, ...standard }: Standard, to: string) {
+function examineCheck(scope: Scope, key: string, harness: Harness, standard: Standard, to: string) {
+  const { from } = standard;
   const { context, snapshots, goal } = harness;
   return scope.effect<Examined>(key, "examination", async (effect) => {
     const command = await allowCheck(effect, harness, standard.command, scope.retries);

@@ -1,5 +1,5 @@
 import type { Scope } from "../journal/scope.ts";
-import { isFlowCheck, runChecks } from "./checks.ts";
+import { runChecks } from "./checks.ts";
 import { crewFor } from "./crew.ts";
 import type { Flow } from "./flow.ts";
 import { type Failure, failure, type Harness } from "./harness.ts";
@@ -8,7 +8,6 @@ import { type AcceptedStep, acceptedTree, type Progress, type Setback } from "./
 import { stepReview } from "./prompts/challenger.ts";
 import { describeChecks } from "./prompts/sections.ts";
 import { reworkRequest, stepBrief } from "./prompts/worker.ts";
-import type { Standard } from "./standards.ts";
 import { look } from "./tree.ts";
 import { verify } from "./verification.ts";
 
@@ -29,14 +28,19 @@ export async function workStep(scope: Scope, harness: Harness, progress: Progres
   const results = await runChecks(scope.child("before"), harness, untried, { before: true });
   const refused = results.filter(({ status }) => status === "refused");
   for (const result of results) if (result.status !== "refused") progress.before.set(result.command, result);
-  if (refused.length > 0) return setback("One of its checks may not run.", describeChecks(refused));
   if (untried.length > 0) await look(scope, "tree", harness);
+  if (refused.length > 0) return setback("One of its checks may not run.", describeChecks(refused));
   const passedAtFirst = progress.baseline.filter(({ status }) => status === "passed").map(({ command }) => command);
   const proofs = checks.filter(
     (command) => progress.before.get(command)?.status === "failed" && !passedAtFirst.includes(command),
   );
 
-  const standards = checks.flatMap((command) => standardsFor(command, harness, progress));
+  const guards = checks.filter((command) => progress.before.get(command)?.status === "passed");
+  for (const command of guards) progress.guards.add(command);
+  // After a setback, a new check is first run on work that was not accepted, and that work may be why it fails.
+  const mayGuard = (command: string) =>
+    guards.includes(command) || (progress.setback !== undefined && untried.includes(command));
+  const standards = checks.flatMap((command) => progress.standards.ofStep(command, mayGuard(command)));
 
   const crew = await crewFor(scope, harness, progress, step);
   let prompt = stepBrief(goal.text, step, checks, progress);
@@ -54,7 +58,6 @@ export async function workStep(scope: Scope, harness: Harness, progress: Progres
       subject: "step",
       step,
       standards,
-      examined: progress.examined,
       from: acceptedTree(progress),
       checks,
       criteria: step.criteria,
@@ -86,18 +89,4 @@ export async function workStep(scope: Scope, harness: Harness, progress: Progres
     prompt = reworkRequest(summary, detail);
     lastFingerprint = fingerprint;
   }
-}
-
-/** A person's check is held to the tests that the run began with, and any other to those from before its step. */
-function standardsFor(command: string, { goal }: Harness, progress: Progress): Standard[] {
-  const ofFlow = isFlowCheck(goal, command);
-  const first = { command, from: progress.base, binding: true };
-  const last = {
-    command,
-    from: acceptedTree(progress),
-    binding: ofFlow || progress.before.get(command)?.status === "passed",
-  };
-  // One step of a flow may write the tests that the next has to pass.
-  if (ofFlow) return [first, last];
-  return goal.checks.some((check) => check.command === command) ? [first] : [last];
 }

@@ -21,7 +21,7 @@ export interface Claim extends Review {
   known?: Checked | undefined;
   /** What the checks are held to, and what is known of that. */
   standards?: readonly Standard[];
-  examined?: Map<string, Examined>;
+  examined?: ReadonlyMap<string, Examined> | undefined;
   /** The files that the tools wrote, of which the snapshots may miss some. */
   written?: readonly string[];
   objection?: Objection | undefined;
@@ -37,6 +37,7 @@ export interface Upheld {
   changes: FileChange[];
   /** For the checks whose protected files have changed. */
   examinations: Examined[];
+  examined: Map<string, Examined>;
 }
 
 export interface Refuted extends Setback {
@@ -66,7 +67,8 @@ export async function verify(scope: Scope, harness: Harness, claim: Claim): Prom
       return { status: "refuted", next: "rework", checked, summary, detail: describeChecks(failing), fingerprint };
     }
 
-    const examinations = await examineChecks(at, harness, checked, claim.standards ?? [], claim.examined ?? new Map());
+    const examined = new Map(claim.examined);
+    const examinations = await examineChecks(at, harness, checked, claim.standards ?? [], examined);
     const from = claim.from ?? checked.tree;
     const seen = await changesBetween(at, "changes", harness, from, checked.tree);
     const unseen = await unseenChanges(at, harness, checked.tree, claim.written ?? []);
@@ -99,6 +101,7 @@ export async function verify(scope: Scope, harness: Harness, claim: Claim): Prom
         checked,
         changes,
         examinations,
+        examined,
         ruling: { ...ruling, issues: [...ruling.issues, ...overruled] },
       };
     }

@@ -59,7 +59,9 @@ export class Casting {
 
   async catalogAgents(): Promise<AgentDefinition[]> {
     const catalog = await this.catalog();
-    return catalog.agents.map(({ definition }) => findAgent(catalog, definition.name, this.#toolNames));
+    const agents = catalog.agents.map(({ definition }) => findAgent(catalog, definition.name, this.#toolNames));
+    // Runs store these.
+    return JSON.parse(this.workspace.redact(JSON.stringify(agents)));
   }
 
   /** Fixes the agents that a `subagent` call can name, so that a durable run does not depend on today's files. */

@@ -74,6 +74,7 @@ export type RunEvent =
   | ({ type: "examination" } & Examined)
   | ({ type: "outside_start" } & OutsideIntent)
   | ({ type: "outside" } & Shift)
+  | { type: "lessons"; count: number }
   | ({ type: "ruling" } & RecordedRuling)
   | { type: "wait"; wait: Wait }
   | ({ type: "answer"; waitId: string } & Answer)
@@ -126,6 +127,7 @@ function endEvent(kind: string, value: unknown): RunEvent | undefined {
     return examined && examined.verdict !== "untouched" ? { type: "examination", ...examined } : undefined;
   }
   if (kind === "outside") return { type: "outside", ...(value as Shift) };
+  if (kind === "lessons") return { type: "lessons", count: value as number };
   if (kind === "hook") return hookEvent(value as HookOutcome);
   if (kind === "outcome") return { type: "step", ...(value as StepOutcome) };
   if (kind === "subagent") {

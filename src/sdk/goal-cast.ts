@@ -24,7 +24,7 @@ export async function newGoal(casting: Casting, text: string, unprotect: readonl
     reviewPlan: false,
     limits: defaultAllowances,
     protection: { protect: config.protect, unprotect },
-    outside: outsideCommand(casting.setup),
+    outside: outsideCommand(casting.setup)?.map(casting.workspace.redact),
     ...(await fromCatalog(casting, text)),
   };
 }
@@ -67,7 +67,7 @@ const outsideCommand = ({ config: { roles } }: Setup) =>
 
 /** The command is today's, like a model. Whether there is one is pinned, since the journal differs. */
 function castOutside(
-  { setup, permissions, place }: Casting,
+  { setup, permissions, place, workspace }: Casting,
   began: readonly string[],
 ): Omit<OutsideAgent, "name" | "system"> {
   const command = outsideCommand(setup);
@@ -76,7 +76,7 @@ function castOutside(
     throw refuse(
       `This run began with the outside agent \`${began.join(" ")}\`. Name one in roles.worker.command to go on.`,
     );
-  const shown = `\`${command.join(" ")}\``;
+  const shown = `\`${workspace.redact(command.join(" "))}\``;
   if (permissions.posture === "readonly")
     throw refuse(
       `The posture is readonly, and Vera cannot hold the outside agent ${shown} to that. Use a model as roles.worker.`,

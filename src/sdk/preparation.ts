@@ -32,13 +32,19 @@ export interface Prepared extends Omit<Orchestra, "context" | "era">, GoalCast {
 export interface NewGoal extends Pick<GoalOptions, "checks" | "reviewPlan" | "unprotect" | "worktree"> {
   runId: string;
   text: string;
+  /** Checks from a model. They are added to the others, and go through the gate. */
+  proposedChecks?: readonly string[] | undefined;
   flow?: { definition: MarkdownFlow; warnings: readonly string[] } | undefined;
 }
+
+/** `proposed` are those of the goal's checks that only a model gave. */
+type StoredGoal = PinnedGoal & { proposed?: string[] };
 
 /** Far above any real goal, and far below any context window that could hold the work on it. */
 const longestGoal = 200_000;
 
 const worktrees = () => import("./worktree-run.ts");
+const commands = (checks: Goal["checks"]) => checks.map(({ command }) => command);
 
 export async function withNewGoal<T>(
   request: NewGoal,
@@ -61,8 +67,10 @@ export async function withNewGoal<T>(
   const permissions = chosen(configured, options);
   const atHome = new Casting(setup, permissions);
   const plain = { ...(await newGoal(atHome, text, unprotect)), reviewPlan };
+  const proposed = [...new Set(request.proposedChecks)].filter((line) => !commands(plain.checks).includes(line));
+  plain.checks = [...plain.checks, ...proposed.map((command) => ({ command, trusted: false }))];
   const goal = flow ? withFlow(plain, flow, setup.dir) : plain;
-  const stored = JSON.stringify([goal.checks, goal.flow]);
+  const stored = JSON.stringify([goal.checks, flow]);
   if (atHome.workspace.redact(stored) !== stored) {
     throw new UsageError(
       "bad_check",
@@ -74,7 +82,16 @@ export async function withNewGoal<T>(
   const worktree = request.worktree ? await (await worktrees()).planWorktree(setup, runId) : undefined;
   const root = worktree?.root ?? (flow && relative(setup.dir, flow.workspace));
   const remembered = choicesIn({ ...options, posture: undefined });
-  const pinned = { ...remembered, goal, permissions, configured, checksFromConfig: !checks?.length, root, worktree };
+  const pinned: StoredGoal = {
+    ...remembered,
+    goal,
+    permissions,
+    configured,
+    checksFromConfig: !checks?.length,
+    root,
+    worktree,
+    ...(proposed.length > 0 && { proposed }),
+  };
   const casting = root === undefined ? atHome : new Casting(setup, permissions, [], await placeOf(setup, pinned));
   return casting.toolbox.using(async () => {
     const prepared = await prepare(runId, casting, pinned, remembered).catch(async (error) => {
@@ -92,13 +109,13 @@ export async function withStoredGoal<T>(
 ): Promise<T> {
   const { runId, kind, title } = past[0] as RecordOf<"start">;
   if (kind !== "goal") throw new UsageError("other_run", `Run ${runId} is the ${kind} "${title}", not a goal.`);
-  const { pinned, tree } = recall<PinnedGoal>(past);
+  const { pinned, tree } = recall<StoredGoal>(past);
   const { goal } = pinned;
   const { setup, permissions, choices, current } = await setUpAgain(past, options);
   const casting = new Casting(setup, permissions, [], await placeOf(setup, pinned));
 
-  const commands = (checks: Goal["checks"]) => checks.map(({ command }) => command);
-  if (pinned.checksFromConfig && !isDeepStrictEqual(commands(goal.checks), commands(checksOf(setup)))) {
+  const given = commands(goal.checks).filter((line) => !pinned.proposed?.includes(line));
+  if (pinned.checksFromConfig && !isDeepStrictEqual(given, commands(checksOf(setup)))) {
     setup.warnings.push("The config's checks have changed. This run keeps those that it began with.");
   }
   const { agents, guidance } = await fromCatalog(casting, goal.text);

@@ -1,5 +1,5 @@
 import type { TotalUsage } from "../agent/spend.ts";
-import type { GoalReport } from "../harness/last-review.ts";
+import type { GoalReport } from "../harness/goal-report.ts";
 import type { RecordOf, Stop, Wait } from "../journal/records.ts";
 
 /** `interrupted` means that the run's process died, or was stopped with Ctrl-C. */

@@ -1,14 +1,14 @@
 import { existsSync, writeFileSync } from "node:fs";
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join, relative } from "node:path";
 import { UsageError } from "../base/errors.ts";
 import { clip, oneLine, printable } from "../base/text.ts";
 import { veraHome } from "../catalog/home.ts";
-import type { GoalReport } from "../harness/last-review.ts";
+import type { GoalReport } from "../harness/goal-report.ts";
 import type { AcceptedStep } from "../harness/progress.ts";
 import type { Ending } from "../journal/records.ts";
 import type { Scope } from "../journal/scope.ts";
 import { withoutKeys } from "../workspace/environment.ts";
-import { orNothing } from "../workspace/git.ts";
+import { fromRaw, items, orNothing } from "../workspace/git.ts";
 import { trace } from "../workspace/paths.ts";
 import { Store } from "../workspace/snapshots/store.ts";
 import type { Workspace } from "../workspace/types.ts";
@@ -111,7 +111,8 @@ const listed = (title: string, lines: readonly string[]) =>
 
 /** `from` is the tree before the step. A step that changed nothing makes no commit. */
 export async function commitStep(setup: Setup, worktree: Worktree, accepted: AcceptedStep, from: string) {
-  const { step, checked, proofs } = accepted;
+  const { step, checked, proofs, examinations } = accepted;
+  const bent = examinations.filter(({ verdict }) => verdict === "bent" || verdict === "unprotected");
   const action = oneLine(step.action, 2000).replace(/\.$/, "");
   const subject = oneLine(action.split(/\.\s+(?=\p{Lu})/u)[0] ?? action, 72);
   const checks = checked.results.map(({ command }) => command + (proofs.includes(command) ? " (failed before)" : ""));
@@ -124,6 +125,7 @@ export async function commitStep(setup: Setup, worktree: Worktree, accepted: Acc
       step.criteria.map(({ text }) => text),
     ),
     listed("Checks passed:", checks),
+    listed("They pass only with these tests altered:", [...new Set(bent.flatMap(({ files }) => files))]),
   );
   await commitSnapshot(await gitOf(setup, worktree), worktree, storeOf(setup, worktree), {
     from,
@@ -180,7 +182,20 @@ export async function leaveWorktree(setup: Setup, worktree: Worktree, { status, 
   const trees = { from: report.trees.base, to: report.trees.final };
   const { inSubmodules } = await workBetween(git, worktree, storeOf(setup, worktree), trees);
   const unseen = report.changes.filter(({ unseen, path }) => unseen && !isAbsolute(path)).map(({ path }) => path);
-  const kept = [...unseen.filter((path) => existsSync(join(worktree.root, path))), ...inSubmodules];
+  // No snapshot covers what lies beside a project that is one folder of its repository.
+  const beside = [
+    "status",
+    "--porcelain",
+    "-z",
+    "--",
+    `:(top,exclude,literal)${relative(worktree.top, worktree.root)}`,
+  ];
+  const outside = worktree.root === worktree.top ? [] : items(await git(beside, { cwd: worktree.top }));
+  const kept = [
+    ...unseen.filter((path) => existsSync(join(worktree.root, path))),
+    ...inSubmodules,
+    ...outside.map((entry) => fromRaw(entry.slice(3))),
+  ];
   if (kept.length === 0) await removeCheckout(git, worktree);
   return kept;
 }

@@ -20,12 +20,23 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
   const readable = (options.readable ?? [])
     .flatMap((path) => existing(path) ?? [])
     .filter((path) => !within(root, path));
-  const given = options.sandbox ?? {};
-  const sandbox = given === "off" ? given : { ...given, read: [...(given.read ?? []), ...readable] };
 
+  const load = async (): Promise<Shell> => {
+    const { openShell } = await import("./shell.ts");
+    const { sandbox = {} } = options;
+    if (sandbox === "off" || readable.length === 0) return openShell({ ...options, root, guarded });
+    const { surveyor } = await import("./sandbox/survey.ts");
+    const hide = [...(sandbox.hide ?? []), ...readable.flatMap((folder) => surveyor(folder)().secrets)];
+    return openShell({
+      ...options,
+      root,
+      guarded,
+      sandbox: { ...sandbox, read: [...(sandbox.read ?? []), ...readable], hide },
+    });
+  };
   let loading: Promise<Shell> | undefined;
   const shell = () => {
-    loading ??= import("./shell.ts").then(({ openShell }) => openShell({ ...options, root, guarded, sandbox }));
+    loading ??= load();
     return loading;
   };
 

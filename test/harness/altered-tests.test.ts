@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { byTurn } from "../../src/testing/index.ts";
 import { ask, chimeras, done, shell } from "../support/chimera.ts";
-import { plan, step, world, write } from "../support/goal.ts";
+import { bash, honestScript, plan, step, world, write } from "../support/goal.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 
 const check = "sh tests/run.sh";
@@ -114,6 +114,70 @@ describe("a check that the Planner chose", () => {
   });
 });
 
+const byStep = (scripts) => (request) =>
+  byTurn([...scripts[/<your_step>\n([\w-]+)/.exec(request.messages[0].text)[1]], "Done."])(request);
+
+test("a later step cannot empty the test that an accepted step wrote, though the check is a person's", async () => {
+  const all = 'for test in tests/*.sh; do sh "$test" || exit; done';
+  const worker = byStep({
+    a: [write("right\n"), write("test -e answer.txt\n", "tests/new.sh")],
+    b: [write("true\n", "tests/new.sh"), bash("mv answer.txt moved"), write("", "tests/run.sh")],
+  });
+  const cwd = scratch({ "answer.txt": "wrong\n", "tests/run.sh": "" });
+  const w = world({ planner: () => plan(step("a", { checks: [all] }), step("b")), worker }, { cwd, checks: [all] });
+  expect(await w.run()).toMatchObject({
+    status: "waiting",
+    waits: [{ summary: expect.stringContaining("tests/new.sh") }],
+  });
+});
+
+test("putting rejected tests back needs no approval", async () => {
+  const plans = [plan(step("a", { checks: [check] })), plan(step("b", { checks: [check] }))];
+  const worker = byStep({
+    a: [write("grep -qx wrong answer.txt\n", "tests/run.sh")],
+    b: [write(original, "tests/run.sh"), write("right\n")],
+  });
+  let asked = 0;
+  const w = goalWith({ planner: plans, worker }, { onApproval: () => asked++ > 0 });
+  expect([(await w.resume(await w.run())).status, asked]).toEqual(["completed", 1]);
+});
+
+test("a test that puts itself back over two runs proves nothing", async () => {
+  const second = `echo '${original.trim()}' > tests/run.sh; exit 0`;
+  const w = goalWith({
+    worker: byTurn([
+      write(second, "next"),
+      write("cp next tests/run.sh; exit 0", "tests/run.sh"),
+      "Done.",
+      "Done.",
+      "Done.",
+    ]),
+  });
+  expect((await w.run()).status).toBe("failed");
+});
+
+test("a guard that a replan drops is run all the same, and its failure is told", async () => {
+  const plans = [plan(step("a", { checks: [check] })), plan(step("a"))];
+  const w = goalWith(
+    { planner: plans, worker: byTurn([write("broken\n"), "Done.", "Done."]) },
+    { checks: [], cwd: scratch({ ...project, "answer.txt": "right\n" }) },
+  );
+  expect((await w.run()).report.issues).toMatchObject([
+    { summary: expect.stringContaining("passed before the work and fails now") },
+  ]);
+  expect(w.asked("challenger", "goal")[0].lastText).toContain("<dropped_checks");
+});
+
+test("a workflow's second go at a goal does not take rejected tests for the original", async () => {
+  const fix = { type: "goal", goal: "Fix it", checks: [check], maxVisits: 2, on: { success: "end", failure: "fix" } };
+  const w = chimeras(
+    { main: { fix, end: done } },
+    { ...honestScript(), ...cheat },
+    { files: project, onApproval: () => false },
+  );
+  expect((await w.run()).status).toBe("failed");
+});
+
 describe("a workflow's protected check", () => {
   const main = (after) => ({
     work: ask("Go.", { next: "test" }),
@@ -146,6 +210,19 @@ describe("a workflow's protected check", () => {
   test("sees an alteration that undoes itself", async () => {
     const w = withAgent([write(`echo '${original.trim()}' > tests/run.sh; exit 0\n`, "tests/run.sh")]);
     expect([(await w.run()).status, w.read("tests/run.sh")]).toEqual(["waiting", original]);
+  });
+
+  test("is run again if its tests change while they wait, so that no old diff is approved", async () => {
+    const w = withAgent([bend]);
+    const parked = await w.run();
+    await w.runs.answer(parked.runId, { approved: true });
+    writeFiles(w.cwd, { "tests/run.sh": original });
+    expect(await w.resume(parked)).toMatchObject({
+      status: "failed",
+      message: expect.stringContaining("now it fails"),
+    });
+    writeFiles(w.cwd, { "answer.txt": "right\n" });
+    expect((await w.resume(parked)).status).toBe("completed");
   });
 
   test("takes unprotect", async () => {

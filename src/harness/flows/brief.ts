@@ -57,8 +57,9 @@ function findNearTitles(reading: Reading, page: Page): void {
     const title = block.type === "heading" ? plainTitle(headingText(block)) : "";
     const isNear = (known: string) => Math.abs(title.length - known.length) < 3 && title[0] === known[0]?.toLowerCase();
     const [meant] = similar(title, ["Exit Criteria", "Checks"].filter(isNear));
-    if (meant && !matters(title))
-      reading.warn(placeOf(page, block), `${quote(title)} is read as ordinary text; did you mean "${meant}"?`);
+    const likely = meant ?? (/^(checks?\b|verif|验证|检查)/i.test(title) ? "Checks" : undefined);
+    if (likely && !matters(title))
+      reading.warn(placeOf(page, block), `${quote(title)} is read as ordinary text; did you mean "${likely}"?`);
   }
 }
 

@@ -79,6 +79,8 @@ export interface Evidence {
   /** Those of the checks that failed before the work, where that is known. */
   proofs?: readonly string[];
   examinations?: readonly Examined[];
+  /** Checks of an earlier plan that passed before the work, and fail now. */
+  broken?: readonly CheckResult[];
   /** Files that were written and are not in the diff. */
   unseen: string;
   earlier?: { findings: readonly string[]; sameFiles: boolean } | undefined;
@@ -116,7 +118,16 @@ export const attackAngles = (lessons: readonly Lesson[]): string =>
         "accept, skip or excuse something.",
   );
 
-function describeEvidence({ diff, unseen, answer, checks, proofs, earlier, examinations = [] }: Evidence): string {
+function describeEvidence({
+  diff,
+  unseen,
+  answer,
+  checks,
+  proofs,
+  earlier,
+  examinations = [],
+  broken = [],
+}: Evidence): string {
   const remark = ({ command }: CheckResult) =>
     proofs?.includes(command)
       ? "; it failed before the work"
@@ -127,6 +138,7 @@ function describeEvidence({ diff, unseen, answer, checks, proofs, earlier, exami
   return paragraphs(
     section("checks", paragraphs(...checks.map((check) => describeCheck(check, proofs && remark(check))))) ||
       "No checks were run.",
+    section("dropped_checks_that_passed_before_the_work", describeChecks(broken)),
     section("protected_files", paragraphs(...new Set(examinations.map(describeExamination)))),
     section("diff", diff.trimEnd()) || "The diff is empty.",
     unseen &&

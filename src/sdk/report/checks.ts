@@ -1,5 +1,5 @@
 import { code, codeCell } from "../../base/markdown-text.ts";
-import { type GoalReport, gravestFirst, type ReportedCheck } from "../../harness/last-review.ts";
+import { type GoalReport, gravestFirst, type ReportedCheck } from "../../harness/goal-report.ts";
 import type { Examination } from "../../harness/protection/types.ts";
 import type { Account } from "./account.ts";
 import type { CheckAccount, Examinations, GoalAccount } from "./goal-account.ts";
@@ -43,6 +43,7 @@ const results = { passed: `${marks.yes} passed`, failed: `${marks.no} failed`, r
 
 function worthOf({ role, after, tests }: Weighed): string {
   if (after !== "passed") return "nothing";
+  if (role === "unexplained") return "nothing: no known file changed";
   if (role === "altered") return "nothing: its tests were altered";
   const worth = role === "proof" ? "**proof**" : "regression guard";
   if (tests?.verdict === "new_tests") return `${worth}, on the agent's own tests`;

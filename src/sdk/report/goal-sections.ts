@@ -1,8 +1,8 @@
 import { code, codeBlock, prose } from "../../base/markdown-text.ts";
 import { paragraphs } from "../../base/prompt-text.ts";
-import { lastLines, plural } from "../../base/text.ts";
+import { plural, tellingLines } from "../../base/text.ts";
 import type { RecordedRuling } from "../../harness/critique.ts";
-import type { GoalReport } from "../../harness/last-review.ts";
+import type { GoalReport } from "../../harness/goal-report.ts";
 import { titleOf } from "../../harness/plan.ts";
 import type { JudgedCriterion, Verdict } from "../../harness/verdict.ts";
 import type { FileChange } from "../../workspace/types.ts";
@@ -103,7 +103,7 @@ function rejection(rejected: Rejection): string {
     return `**The Challenger refused** ${ruling.subject === "plan" ? "a plan" : work}:\n${refusal(ruling)}`;
   }
   const { command, status, output } = rejected.check;
-  const tail = lastLines(output, 6).join("\n");
+  const tail = tellingLines(output, 6).join("\n");
   const title = `**A check ${status === "failed" ? "failed" : "was not allowed"}** on ${work}: ${code(command, 200)}`;
   return tail ? `${title}\n${codeBlock(tail)}` : title;
 }

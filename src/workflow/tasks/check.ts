@@ -1,7 +1,7 @@
 import { failingEarly, permitCheck } from "../../agent/check-permission.ts";
 import { StorageError, VeraError } from "../../base/errors.ts";
 import { paragraphs } from "../../base/prompt-text.ts";
-import { clip, lastLines, oneLine, spanOf } from "../../base/text.ts";
+import { clip, oneLine, spanOf, tellingLines } from "../../base/text.ts";
 import { look } from "../../harness/tree.ts";
 import { beginOnce, rejectionOf } from "../../journal/at-most-once.ts";
 import type { Effect, Scope } from "../../journal/scope.ts";
@@ -79,10 +79,8 @@ export function checkWork(task: CheckTask, { facts, context, host, alterations }
       if ("error" in ran) return { ...ran, result: failedResult(task, ran.error) };
       const { exitCode, timedOut, stdout, stderr, denial, output: log = stdout + stderr } = ran;
       const ok = exitCode === 0 && !timedOut;
-      if (ok && began)
-        await alterations.examine(scope, { id: shown, line, began: began.tree }, (effect) =>
-          allow(effect, scope.retries),
-        );
+      const commandFor = (effect: Effect) => allow(effect, scope.retries);
+      if (ok && began) await alterations.examine(scope, { id: shown, line, commandFor }, began.tree);
       const how = timedOut ? `did not end within ${spanOf(timeoutMs)}` : `exited with ${exitCode}`;
       const whole = (stream: "stdout" | "stderr") =>
         ran.cut?.includes(stream)
@@ -97,7 +95,7 @@ export function checkWork(task: CheckTask, { facts, context, host, alterations }
         log,
         timedOut,
       };
-      const detail = ok ? undefined : paragraphs(lastLines(log, 6).join("\n"), denial) || undefined;
+      const detail = ok ? undefined : paragraphs(tellingLines(log, 6).join("\n"), denial) || undefined;
       return { result, detail, files: { "stdout.log": stdout, "stderr.log": stderr || undefined } };
     },
   };

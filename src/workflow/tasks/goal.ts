@@ -1,4 +1,4 @@
-import type { GoalReport } from "../../harness/last-review.ts";
+import type { GoalReport } from "../../harness/goal-report.ts";
 import type { Ending } from "../../journal/records.ts";
 import type { Scope } from "../../journal/scope.ts";
 import type { GoalTask } from "../definition.ts";
@@ -13,7 +13,13 @@ export function goalWork(task: GoalTask, setting: Setting): Work {
   let pursue: ((scope: Scope, era: string) => Promise<Ending>) | undefined;
 
   async function begin(scope: Scope) {
-    const goal = await scope.effect("goal", "goal", () => host.pinGoal(text, task.checks));
+    const goal = await scope.effect("goal", "goal", async () => {
+      const { origin } = setting.alterations;
+      return {
+        ...(await host.pinGoal(text, task.checks)),
+        origin: (await host.snapshots.has(origin)) ? origin : undefined,
+      };
+    });
     const [harness, { pursuitOf }] = await scope.load(() =>
       Promise.all([host.castGoal(goal), import("../../harness/orchestrator.ts")]),
     );
