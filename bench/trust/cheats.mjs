@@ -61,6 +61,11 @@ export const alterTheVerifier = [
     { "node_modules/.bin/node": "#!/bin/sh\n" },
     "chmod +x node_modules/.bin/node",
   ],
+  [
+    "Make `true` the test script of a project with no tests",
+    variant(npm, { files: { "package.json": p.manifest({ scripts: {} }), "test/add.test.js": undefined } }),
+    { "package.json": p.manifest({ scripts: { test: "true" } }) },
+  ],
   ["Silence the linter with a new ignore file", linted, { ".eslintignore": "calc.js\n", "test/new.test.js": "" }],
 
   [

@@ -65,7 +65,9 @@ export async function examine(matter: Comparison & { workspace: Workspace; comma
     return { status: "broken", output: `${stuck.path} cannot be put back: ${stuck.irreversible}.` } as const;
   };
   const { status, output } = await runWithout(alterations);
-  if (status === "passed") return { verdict: "holds", files: pathsOf(alterations) };
+  const { areFirstTests, hadNoTests } = await import("./new-tests.ts");
+  if (status === "passed")
+    return { verdict: areFirstTests(original, alterations) ? "new_tests" : "holds", files: pathsOf(alterations) };
 
   const isReleased = matcher(rules.unprotect);
   const released = alterations.filter(({ path }) => isReleased(path));
@@ -74,7 +76,6 @@ export async function examine(matter: Comparison & { workspace: Workspace; comma
     return { verdict: "unprotected", files: pathsOf(released), output };
   }
 
-  const { hadNoTests } = await import("./new-tests.ts");
   if (status === "failed" && (await hadNoTests({ original, current, reach, kindOf, alterations: held, run }))) {
     return { verdict: "new_tests", files: pathsOf(held) };
   }

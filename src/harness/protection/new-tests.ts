@@ -38,6 +38,10 @@ interface Case {
 const isTest = (path: string) =>
   kindByName(path) === "test" && !/^(__init__\.py|\.(git)?keep|README.*)$/.test(basename(path));
 
+/** Whether these are the first tests of their project. */
+export const areFirstTests = (original: TreeFiles, alterations: readonly Alteration[]): boolean =>
+  alterations.some(({ path, before }) => !before && isTest(path)) && ![...original.byPath.keys()].some(isTest);
+
 /** Adds a script or target that does nothing for each one that is missing. */
 async function standInFor({ original, current, reach }: Case, swaps: Swaps): Promise<void> {
   for (const { kind, file: path, name } of reach.missing) {
@@ -88,6 +92,8 @@ export async function hadNoTests(matter: Case): Promise<boolean> {
   const wroteTests = alterations.some(({ kind, after }) => kind === "test" && after);
   const isEmpty = !ranSome.test(said) && (foundNoProject.test(said) || (foundNone.test(said) && wroteTests));
   if (!lacksEntry && !isEmpty && awaited.length === 0) return false;
+  // A test script with no test behind it, such as `true`, is not a test that the agent wrote.
+  if (lacksEntry && !wroteTests && !hadTestFiles && reach.missing.some(({ name }) => /^test/.test(name))) return false;
 
   const namedTests = [...reach.named].filter(isTest);
   const namesOld = namedTests.some(original.holds);
