@@ -2,7 +2,7 @@ import license from "rollup-plugin-license";
 import { defineConfig } from "tsdown";
 
 // Libraries in devDependencies are bundled, each into the chunk that first needs it.
-export default defineConfig({
+const runtime = defineConfig({
   entry: {
     index: "src/index.ts",
     core: "src/core.ts",
@@ -20,3 +20,19 @@ export default defineConfig({
   deps: { onlyBundle: false, alwaysBundle: ["zod"], dts: { neverBundle: ["zod"] } },
   plugins: [license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } })],
 });
+
+// The dashboard's page is one script, and the files of `public` as they are.
+const page = defineConfig({
+  entry: { "dashboard/main": "src/dashboard/client/main.tsx" },
+  tsconfig: "src/dashboard/client/tsconfig.json",
+  platform: "browser",
+  target: "es2023",
+  fixedExtension: false,
+  dts: false,
+  minify: true,
+  deps: { onlyBundle: false },
+  copy: ({ outDir }) => [{ from: "src/dashboard/client/public/*", to: `${outDir}/dashboard` }],
+  plugins: [license({ thirdParty: { output: "dist/dashboard/THIRD-PARTY-LICENSES.txt" } })],
+});
+
+export default [runtime, page];

@@ -41,7 +41,7 @@ export function weigh(
 
 const results = { passed: `${marks.yes} passed`, failed: `${marks.no} failed`, refused: `${marks.no} may not run` };
 
-function worthOf({ role, after, tests }: Weighed): string {
+export function worthOf({ role, after, tests }: Weighed): string {
   if (after !== "passed") return "nothing";
   if (role === "unexplained") return "nothing: no known file changed";
   if (role === "altered") return "nothing: its tests were altered";

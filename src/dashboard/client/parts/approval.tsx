@@ -1,0 +1,113 @@
+import { useState } from "preact/hooks";
+import type { Approval } from "../../protocol.ts";
+import { act } from "../api.ts";
+import { runPath } from "../route.ts";
+import { Dialog } from "./dialog.tsx";
+import { Diff } from "./diff.tsx";
+import { Icon } from "./icon.tsx";
+import { Text } from "./text.tsx";
+
+export function Untrusted({ runId }: { runId: string }) {
+  return (
+    <p>
+      This run was not started from your Vera home. Look it over, then run <code>vera trust {runId}</code>.
+    </p>
+  );
+}
+
+/** The buttons come after the last line of what would happen, which is never folded, cut or scrolled out of a box. */
+export function ApprovalCard({ approval, namesRun = false }: { approval: Approval; namesRun?: boolean }) {
+  const { id, runId, summary, reason, detail, isDiff, shortened, untrusted, otherHost } = approval;
+  const [whole, setWhole] = useState(!isDiff);
+  const [busy, setBusy] = useState(false);
+  const [rejecting, setRejecting] = useState(false);
+
+  async function answer(approved: boolean, reason?: string) {
+    setBusy(true);
+    const answered = await act(runPath(runId, "answer"), { waitId: id, approved, reason });
+    setBusy(answered);
+    return answered;
+  }
+
+  return (
+    <article class="approval" tabIndex={-1}>
+      <header>
+        <Icon name="waiting" label="Waiting for approval" />
+        <div>
+          <h2>
+            <Text>{summary}</Text>
+          </h2>
+          {reason && (
+            <p>
+              Asked because <Text>{reason}</Text>.
+            </p>
+          )}
+        </div>
+        <code class="faint">{id}</code>
+      </header>
+      {detail && isDiff && <Diff patch={detail} verbatim onWhole={() => setWhole(true)} />}
+      {detail && !isDiff && (
+        <pre>
+          <Text>{detail}</Text>
+        </pre>
+      )}
+      <footer>
+        <div>
+          {namesRun && (
+            <a class="ellipsis" href={runPath(runId)}>
+              <Text>{approval.runTitle}</Text>
+            </a>
+          )}
+          {untrusted && <Untrusted runId={runId} />}
+          {shortened && (
+            <p>
+              The run recorded only a part of this. To approve it unseen, run{" "}
+              <code>
+                vera approve {runId} {id}
+              </code>
+              .
+            </p>
+          )}
+          {otherHost && !untrusted && (
+            <p>
+              If the run has stopped, only <Text>{otherHost}</Text> can resume it.
+            </p>
+          )}
+        </div>
+        {!untrusted && (
+          <div class="buttons">
+            <button type="button" disabled={busy} onClick={() => setRejecting(true)}>
+              Reject…
+            </button>
+            {!shortened && (
+              <button type="button" class="primary" disabled={busy || !whole} onClick={() => answer(true)}>
+                Approve
+              </button>
+            )}
+          </div>
+        )}
+      </footer>
+      {rejecting && (
+        <Dialog
+          title="Reject this?"
+          closeLabel="Back"
+          onClose={() => setRejecting(false)}
+          action={{ label: "Reject", danger: true, run: (form) => answer(false, form.get("reason") as string) }}
+        >
+          <p class="quoted">
+            <Text>{summary}</Text>
+          </p>
+          <label>
+            Reason
+            <textarea
+              name="reason"
+              rows={3}
+              maxLength={20_000}
+              placeholder="The run is told why. An answer is final."
+            />
+          </label>
+        </Dialog>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,138 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import type { TotalUsage } from "../../agent/spend.ts";
+import { codeOf, messageOf } from "../../base/errors.ts";
+import type { FileStore } from "../../journal/file-store.ts";
+import { historyOf } from "../../journal/journal.ts";
+import type { JournalRecord, RecordOf } from "../../journal/records.ts";
+import { storeIn } from "../run-folders.ts";
+import { isOver, type RunSummary, summarize } from "../run-summary.ts";
+import { RunView } from "../run-view.ts";
+import { Runs } from "../runs.ts";
+import { Chronicle } from "./chronicle.ts";
+
+export interface Listing {
+  /** It changes whenever the rest does. */
+  version: number;
+  /** Newest first. A run that has not changed is the same object as in the last listing. */
+  runs: RunSummary<unknown>[];
+  damaged: { runId: string; message: string }[];
+}
+
+export interface Reading {
+  /** It changes whenever the run does. */
+  version: string;
+  chronicle: Chronicle;
+  held: boolean;
+}
+
+interface Known {
+  /** The journal's size and time when it was read. */
+  stamp: string;
+  run?: RunSummary<unknown>;
+  damage?: string;
+  /** For a run that has not stopped in order, whose process may die without a word. */
+  live?: () => Promise<RunSummary<unknown>>;
+}
+
+/** How many runs' records are kept in memory. */
+const mostOpen = 8;
+
+/** A workspace's runs, for those who look again and again. Each look reads only what has changed since the last. */
+export class Board {
+  readonly runs: Runs;
+  readonly #store: FileStore;
+  readonly #known = new Map<string, Known>();
+  /** The least recently read first. */
+  readonly #open = new Map<string, () => Promise<Reading>>();
+  #listing: Listing = { version: 0, runs: [], damaged: [] };
+  #looking: Promise<Listing> | undefined;
+
+  constructor({ cwd, env }: { cwd: string; env: NodeJS.ProcessEnv }) {
+    this.runs = new Runs({ cwd, env });
+    this.#store = storeIn(this.runs.root, env);
+  }
+
+  list(): Promise<Listing> {
+    this.#looking ??= this.#look().finally(() => {
+      this.#looking = undefined;
+    });
+    return this.#looking;
+  }
+
+  async read(runId: string): Promise<Reading> {
+    const read = this.#open.get(runId) ?? this.#reader(runId);
+    this.#open.delete(runId);
+    this.#open.set(runId, read);
+    for (const oldest of [...this.#open.keys()].slice(0, -mostOpen)) this.#open.delete(oldest);
+    return read().catch((error) => {
+      this.#open.delete(runId);
+      throw error;
+    });
+  }
+
+  /** Whether this user started the run that has these records, or has trusted it since. */
+  trusts(records: readonly JournalRecord[]): boolean {
+    const seals = records.filter(({ type }) => type === "start" || type === "adopt");
+    return historyOf(this.#store, seals).trusted;
+  }
+
+  #reader(runId: string): () => Promise<Reading> {
+    const tail = this.runs.tail(runId);
+    let chronicle: Chronicle | undefined;
+    return async () => {
+      const { records, held } = await tail.next();
+      chronicle ??= new Chronicle(records[0] as RecordOf<"start">);
+      for (const record of records) chronicle.apply(record);
+      return { version: `${chronicle.records.length}.${Number(held)}`, chronicle, held };
+    };
+  }
+
+  async #look(): Promise<Listing> {
+    const ids = new Set(await this.#store.ids());
+    let changed = false;
+    for (const runId of this.#known.keys()) if (!ids.has(runId)) changed = this.#known.delete(runId);
+    for (const runId of ids) {
+      const before = this.#known.get(runId);
+      // A session that has completed a turn can take another.
+      if (before?.run && isOver(before.run.status) && before.run.kind !== "session" && !before.live) continue;
+      const now = await this.#renew(runId, before);
+      changed ||= now.stamp !== before?.stamp || now.run !== before.run;
+      this.#known.set(runId, now);
+    }
+    if (!changed) return this.#listing;
+    const known = [...this.#known];
+    this.#listing = {
+      version: this.#listing.version + 1,
+      runs: known.flatMap(([, { run }]) => run ?? []).sort((a, b) => (a.startedAt < b.startedAt ? 1 : -1)),
+      damaged: known.flatMap(([runId, { damage }]) => (damage === undefined ? [] : { runId, message: damage })),
+    };
+    return this.#listing;
+  }
+
+  async #renew(runId: string, before: Known | undefined): Promise<Known> {
+    const stats = statSync(join(this.#store.folderOf(runId), "journal.jsonl"), { throwIfNoEntry: false });
+    const stamp = `${stats?.size} ${stats?.mtimeMs}`;
+    try {
+      if (stamp === before?.stamp) return before.live ? { ...before, run: await before.live() } : before;
+      const { start, last } = await this.#store.ends(runId);
+      if (last.type === "stop" && last.digest) return { stamp, run: summarize(start, last, last.digest as TotalUsage) };
+      const live = before?.live ?? this.#follower(runId, start);
+      return { stamp, live, run: await live() };
+    } catch (error) {
+      // Any record can be wrong in a way that only a fold trips over, so this is not for storage errors alone.
+      return codeOf(error) === "unknown_run" ? { stamp } : { stamp, damage: messageOf(error) };
+    }
+  }
+
+  #follower(runId: string, start: RecordOf<"start">): () => Promise<RunSummary<unknown>> {
+    const [tail, view] = [this.runs.tail(runId), new RunView(start)];
+    let last: { run: RunSummary<unknown>; held: boolean } | undefined;
+    return async () => {
+      const { records, held } = await tail.next();
+      for (const record of records) view.apply(record);
+      if (!last || records.length > 0 || held !== last.held) last = { run: view.summary(held), held };
+      return last.run;
+    };
+  }
+}
