@@ -30,6 +30,8 @@ export interface PlainRunOptions {
   asker?: ((runId: string) => Asker | undefined) | undefined;
   /** A session's journal, to add a turn to. By default nothing is stored. */
   journal?: Journal | undefined;
+  /** Calls `attempt`, which runs the program, for example inside a span. */
+  around?: ((journal: Journal, attempt: () => Promise<Stop>) => Promise<Stop>) | undefined;
 }
 
 export interface RunError {
@@ -51,6 +53,7 @@ export async function runPlainly<T>(
     onRecord,
     asker,
     journal: stored,
+    around,
   }: PlainRunOptions,
   program: (scope: Scope, context: RunContext) => Promise<T>,
   endingOf: (value: T) => Ending = () => ({ status: "completed" }),
@@ -78,7 +81,8 @@ export async function runPlainly<T>(
     returned = { value: await program(scope.child(turnKey(history.attempt)), context) };
     return endingOf(returned.value);
   };
-  const stop = await advance(journal, turn, { signal, ask, timeLimit: budget.timeLimit, replay: false });
+  const attempt = () => advance(journal, turn, { signal, ask, timeLimit: budget.timeLimit, replay: false });
+  const stop = await (around ? around(journal, attempt) : attempt());
   return { runId, usage: budget.spend.usage, ...((stop.returned && returned) || { error: errorOf(stop) }) };
 }
 

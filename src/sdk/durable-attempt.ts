@@ -14,6 +14,7 @@ import { queueIn } from "./run-folders.ts";
 import { untrustedRun } from "./run-origin.ts";
 import type { RunSummary } from "./run-summary.ts";
 import { type RunView, viewOf } from "./run-view.ts";
+import { traced } from "./tracing/tracing.ts";
 
 /** What goals and workflows have in common: a stored run, taken as far as it will go in this process. */
 
@@ -108,7 +109,8 @@ export async function attemptRun<Output>(
   };
   const options = { ...hooks, admit, beforeStop, timeLimit: budget.timeLimit, digest: () => budget.spend.usage };
   try {
-    await advance(journal, (scope) => program(scope, context, era), options);
+    const attempt = () => advance(journal, (scope) => program(scope, context, era), options);
+    await traced(journal, attempt, { env: setup.env, redact: workspace.redact, warn: casting.warn });
   } finally {
     await place?.then(
       (leave) => leave(),
