@@ -34,6 +34,7 @@ export type { FlowOptions, GoalOptions, HarnessOptions, ResumeOptions } from "./
 export { HarnessRuntime } from "./sdk/harness-runtime.ts";
 export type { RoleOptions, StepCritique } from "./sdk/lone-roles.ts";
 export { critiquePlan, critiqueStep, planFromPrompt } from "./sdk/roles.ts";
+export type { Pruned, PruneOptions } from "./sdk/pruning/prune.ts";
 export type { DiffOptions, RunDiff, Undone, UndoOptions } from "./sdk/run-changes.ts";
 export type { RunStatus, RunSummary } from "./sdk/run-summary.ts";
 export { Runs } from "./sdk/runs.ts";

@@ -18,6 +18,8 @@ export interface Flags {
   json?: boolean;
   events?: boolean;
   agent?: string;
+  /** True for the latest conversation. */
+  resume?: string | true;
   check?: string[];
   reviewPlan?: boolean;
   worktree?: boolean;
@@ -40,6 +42,10 @@ export interface Flags {
   judge?: string;
   case?: string[];
   junit?: string;
+  port?: number;
+  olderThan?: string;
+  sessions?: boolean;
+  dryRun?: boolean;
 }
 
 export interface Invocation {

@@ -122,7 +122,8 @@ export class FileStore implements Store {
     try {
       return await use(file);
     } catch (error) {
-      throw storageFailure(file, error);
+      // It may have been pruned meanwhile.
+      throw existsSync(file) ? storageFailure(file, error) : unknownRun(runId);
     }
   }
 }

@@ -32,6 +32,18 @@ export async function takeLock(file: string): Promise<number | undefined> {
   }
 }
 
+/** Like `takeLock`, but any number of holders can share it, and it waits for as long as a writer has it. */
+export async function shareLock(file: string): Promise<number> {
+  const fd = openSync(file, constants.O_RDONLY | constants.O_CREAT | constants.O_NOFOLLOW);
+  try {
+    while (!lock(fd, true)) await sleep(10);
+    return fd;
+  } catch (error) {
+    closeSync(fd);
+    throw error;
+  }
+}
+
 export function lockHolder(file: string): string | undefined {
   let fd: number;
   try {

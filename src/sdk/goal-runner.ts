@@ -12,7 +12,7 @@ import { type NewGoal, type Prepared, withNewGoal, withStoredGoal } from "./prep
 import { postSign, storeIn } from "./run-folders.ts";
 import { applicationHost } from "./run-origin.ts";
 import type { RunSummary } from "./run-summary.ts";
-import { Runs } from "./runs.ts";
+import { Runs, unlessPruned } from "./runs.ts";
 
 /** Starts and resumes goals. It is apart from `HarnessRuntime`, so that importing Vera does not load the harness. */
 
@@ -31,7 +31,7 @@ export async function startFlow(options: Options, name: string | undefined, requ
 export function startGoal(
   options: Options,
   text: string,
-  request: GoalOptions & Pick<NewGoal, "flow"> & { sponsor?: Sponsor },
+  request: GoalOptions & Pick<NewGoal, "flow" | "proposedChecks"> & { sponsor?: Sponsor },
 ): Promise<RunSummary> {
   const { clock, host = applicationHost() } = options;
   const runId = newRunId(clock?.now() ?? Date.now());
@@ -91,8 +91,9 @@ async function attempt(
 
 async function warnOfNeighbours(options: Options, runId: string, warnings: string[]): Promise<void> {
   const runs = new Runs(options);
-  const others = await Promise.all((await runs.live()).filter((id) => id !== runId).map((id) => runs.get(id)));
-  const ids = others.filter(({ branch, status }) => !branch && status !== "queued").map((other) => other.runId);
+  const live = (await runs.live()).filter((id) => id !== runId);
+  const others = await Promise.all(live.map((id) => runs.get(id).catch(unlessPruned)));
+  const ids = others.flatMap((other) => (other && !other.branch && other.status !== "queued" ? other.runId : []));
   if (ids.length === 0) return;
   warnings.push(
     `Run ${ids.join(" and ")} is at work in this folder too. Each will take the other's changes for its own, unless it has --worktree.`,

@@ -9,8 +9,9 @@ import { historyOf, Journal, postAnswer } from "../journal/journal.ts";
 import type { Answer, AnswerEntry, JournalRecord, Wait } from "../journal/records.ts";
 import { type Cursor, type Store, unknownRun } from "../journal/store.ts";
 import type { RunEvent } from "./events.ts";
+import type { Pruned, PruneOptions } from "./pruning/prune.ts";
 import type { DiffOptions, RunDiff, Undone, UndoOptions } from "./run-changes.ts";
-import { readSign, sessionId, storeIn, workspacesAround } from "./run-folders.ts";
+import { readSign, sessionId, snapshotsIn, storeIn, workspacesAround } from "./run-folders.ts";
 import { untrustedRun } from "./run-origin.ts";
 import { hasEnded, isOver, type RunSummary, summarize } from "./run-summary.ts";
 import { RunView, viewOf } from "./run-view.ts";
@@ -29,10 +30,13 @@ const patienceMs = 15_000;
 export class Runs {
   readonly root: string;
   readonly #store: Store;
+  /** Undefined with a store of the caller's own. */
+  readonly #env: NodeJS.ProcessEnv | undefined;
 
   constructor({ cwd = ".", env = process.env, store }: RunsOptions = {}) {
     this.root = resolve(cwd);
     this.#store = store ?? storeIn(this.root, env);
+    this.#env = store ? undefined : env;
   }
 
   /** The runs of `cwd`, or of the nearest folder above it that has any. */
@@ -70,6 +74,7 @@ export class Runs {
             : await this.get(runId),
         );
       } catch (error) {
+        if (codeOf(error) === "unknown_run") continue;
         if (!(error instanceof StorageError && onDamage)) throw error;
         onDamage(error);
       }
@@ -80,7 +85,7 @@ export class Runs {
   /** The ids of the runs that a process has right now. */
   async live(): Promise<string[]> {
     const ids = await this.#store.ids();
-    const held = await Promise.all(ids.map((runId) => this.#held(runId)));
+    const held = await Promise.all(ids.map((runId) => this.#held(runId).catch(unlessPruned)));
     return ids.filter((_, at) => held[at]);
   }
 
@@ -193,7 +198,8 @@ export class Runs {
     const { diffRun } = await import("./run-changes.ts");
     const held = await this.#held(runId);
     const records = await this.#store.read(runId);
-    return diffRun(this.root, records, { ...options, mayLook: !held && historyOf(this.#store, records).trusted });
+    const mayLook = !held && historyOf(this.#store, records).trusted;
+    return this.#keepingObjects(() => diffRun(this.root, records, { ...options, mayLook }));
   }
 
   /**
@@ -205,9 +211,16 @@ export class Runs {
     const cancelIn = await this.#canceller(runId);
     const journal = await Journal.open(this.#store, runId);
     const cancel = () => cancelIn(journal);
-    const undone = await journal.closingAfter(() => undoRun(this.root, journal, { ...options, cancel }));
+    const undo = () => undoRun(this.root, journal, { ...options, cancel });
+    const undone = await journal.closingAfter(() => this.#keepingObjects(undo));
     if (undone.cancelled) await this.#cancelChildren(runId);
     return undone;
+  }
+
+  /** Removes old finished runs, and whatever only they needed. Every other run can still be resumed, diffed and undone. */
+  async prune(options: PruneOptions = {}): Promise<Pruned> {
+    if (!this.#env) throw new UsageError("bad_option", "Only runs under .chimera can be pruned. Leave out `store`.");
+    return (await import("./pruning/prune.ts")).prune(this.root, this.#env, options);
   }
 
   /** What a run from another home began with, for a person to look at; undefined if the run is trusted. */
@@ -242,6 +255,11 @@ export class Runs {
     }
   }
 
+  /** A diff and an undo make objects that belong to no snapshot. */
+  async #keepingObjects<T>(use: () => Promise<T>): Promise<T> {
+    return (await import("../workspace/snapshots/series.ts")).keepingObjects(snapshotsIn(this.root), use);
+  }
+
   async #held(runId: string): Promise<boolean> {
     return (await this.#store.holder(runId)) !== undefined;
   }
@@ -260,6 +278,10 @@ export class Runs {
     }
   }
 }
+
+/** For a run that was listed a moment ago. */
+export const unlessPruned = (error: unknown): Promise<undefined> =>
+  codeOf(error) === "unknown_run" ? Promise.resolve(undefined) : Promise.reject(error);
 
 function pickWait(runId: string, waits: readonly Wait[], waitId: string | undefined): Wait {
   const approvals = waits.filter(({ type }) => type === "approval");

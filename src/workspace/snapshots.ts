@@ -9,6 +9,7 @@ import { changes, diff, files, leavesOut } from "./snapshots/compare.ts";
 import { pinnedRules, pinRules, rulesText } from "./snapshots/ignore-rules.ts";
 import { takeInventory } from "./snapshots/inventory.ts";
 import { entries, extract, noteTaken, strays, takenAt, texts } from "./snapshots/read.ts";
+import { keepingObjects, listTree } from "./snapshots/series.ts";
 import { Store } from "./snapshots/store.ts";
 import type { Snapshots } from "./types.ts";
 
@@ -63,7 +64,8 @@ export function openSnapshots(
       if (wrong !== undefined) throw new Error(`${JSON.stringify(wrong)} is not the id of a snapshot`);
       if (!store || !existsSync(join(store.dir, "HEAD")))
         store = new Store(realpathSync(root), trace(resolve(gitDir)).real);
-      return await action(store);
+      const opened = store;
+      return await keepingObjects(opened.dir, () => action(opened));
     } catch (cause) {
       if (cause instanceof StorageError && cause.code === "git_missing") throw cause;
       const advice = "Check that the disk has room and that the folder can be written.";
@@ -82,10 +84,12 @@ export function openSnapshots(
       before?.();
       return capture(store, selection, undefined);
     };
+    const before = last?.tree;
     last = await capture(store, selection, last)
       // A file may have changed while git read it. Failing that, a power cut may have damaged the index.
       .catch(retry())
       .catch(retry(() => sharedIndexes(store).map((index) => rmSync(index, { force: true }))));
+    if (last.tree !== before) listTree(store.dir, series, last.tree);
     noteTaken(store, series, last.tree);
     if (!inventoried) await takeInventory(store, series, last.tree);
     inventoried = true;
