@@ -64,9 +64,9 @@ async function tryOnce(outer: Scope, key: string, task: Task, work: Work, { host
   const outcome = await (timeoutMs === undefined ? running : Promise.race([running, timeOut(timeoutMs)]));
   if (timeoutMs !== undefined) await timer.abandon();
 
-  // One look serves all the commands of an `each`.
-  if ((task.type === "check" && item === undefined) || "each" in task)
-    await context.afterChanges?.(outer, `${key}.tree`, []);
+  // A look vouches for all that began in its scope, so a branch takes its own. One serves all the commands of an `each`.
+  if (task.type === "check" && item === undefined) await context.afterChanges?.(scope, "tree-after", []);
+  if ("each" in task) await context.afterChanges?.(outer, `${key}.tree`, []);
   const { ok, error } = outcome.result;
   await outer.effect<TryEnded>(`${key}.end`, "tried", () => {
     host.artifacts.writeVisit(path, { ...outcome.files, "error.txt": ok ? undefined : `${error}\n` });
