@@ -16,6 +16,8 @@ const runtime = defineConfig({
   target: "node20.19",
   fixedExtension: false,
   dts: true,
+  // A library's ES build can be cut down to what is used.
+  inputOptions: { resolve: { mainFields: ["module", "main"] } },
   // Bundled, zod loads in a fraction of the time. The installed copy serves the types.
   deps: { onlyBundle: false, alwaysBundle: ["zod"], dts: { neverBundle: ["zod"] } },
   plugins: [license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } })],

@@ -54,7 +54,7 @@ export async function intake(scope: Scope, harness: Harness): Promise<Progress |
   const refused = results.find(({ status }) => status === "refused");
   if (refused) {
     const advice =
-      "It comes from a project config that is not trusted. Resume to be asked again, or start a new run after `vera trust`.";
+      "No person gave it: a model did, or a project config that awaits `vera trust`. Resume to be asked again.";
     return failure("rejected", `The check \`${refused.command}\` may not run. ${refused.output} ${advice}`);
   }
   const { tree } = await look(scope, "tree", harness);

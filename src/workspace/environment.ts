@@ -11,11 +11,13 @@ export function redactor(secrets: readonly string[]): (text: string) => string {
   return (text) => keys.reduce((masked, key) => masked.replaceAll(key, "[redacted]"), text);
 }
 
-/** The variables of `env` that are set and hold no provider key. */
+/** The variables of `env` that are set and hold no provider key, nor the token of a trace collector. */
 export function withoutKeys(env: NodeJS.ProcessEnv, secrets: readonly string[]): Record<string, string> {
   const keys = maskable(secrets);
   const holdsKey = (name: string, value: string) =>
-    keys.some((key) => value.includes(key)) || (/key|token/i.test(name) && secrets.includes(value));
+    /^OTEL_EXPORTER_OTLP_\w*HEADERS$/.test(name) ||
+    keys.some((key) => value.includes(key)) ||
+    (/key|token/i.test(name) && secrets.includes(value));
   return Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) =>
       value === undefined || holdsKey(name, value) ? [] : [[name, value]],

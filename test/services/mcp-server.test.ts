@@ -159,9 +159,8 @@ test("a model reaches no setting, no hidden workflow, and no run of the person's
 
   const { runId } = (await world.vera("workflow", "run", "ship", "--json")).json;
   for (const tool of ["follow", "chimera_status", "chimera_cancel"])
-    expect(await refusal(tool, { runId })).toContain("has no workflow run");
-  for (const tool of ["goal", "chimera"])
-    expect(await refusal(tool, { resumeRunId: runId })).toContain("has no workflow run");
+    expect(await refusal(tool, { runId })).toContain("has no run");
+  for (const tool of ["goal", "chimera"]) expect(await refusal(tool, { resumeRunId: runId })).toContain("has no run");
   expect((await call("chimera_cancel", { runId: "all" })).runs).toEqual([]);
   expect((await call("chimera_status")).runs).toEqual([]);
   expect(await world.latest()).toMatchObject({ runId, status: "waiting" });

@@ -109,15 +109,22 @@ function drip(response) {
   response.on("close", () => clearInterval(timer));
 }
 
-test.skipIf(lacks("bwrap"))("a command in the sandbox does not get the exporter's headers", async () => {
-  const worker = byTurn([bash("env; cat /proc/[0-9]*/environ"), write("right\n"), "Fixed it."]);
-  const { run, env, provider } = await cli({ worker }, { config: { sandbox: {} } });
-  env.OTEL_EXPORTER_OTLP_ENDPOINT = (await startCollector()).url;
-  env.OTEL_EXPORTER_OTLP_HEADERS = "authorization=collector-token";
-  expect((await run()).code).toBe(0);
-  expect(JSON.stringify(provider.requests)).toContain("PATH=");
-  expect(JSON.stringify(provider.requests)).not.toContain("collector-token");
-});
+test.skipIf(lacks("bwrap")).each([{}, "off"])(
+  "with the sandbox %j, no command gets the exporter's headers",
+  async (sandbox) => {
+    const worker = byTurn([
+      bash(sandbox === "off" ? "env" : "env; cat /proc/[0-9]*/environ"),
+      write("right\n"),
+      "Fixed it.",
+    ]);
+    const { run, env, provider } = await cli({ worker }, { config: { sandbox } });
+    env.OTEL_EXPORTER_OTLP_ENDPOINT = (await startCollector()).url;
+    env.OTEL_EXPORTER_OTLP_HEADERS = "authorization=collector-token";
+    expect((await run()).code).toBe(0);
+    expect(JSON.stringify(provider.requests)).toContain("PATH=");
+    expect(JSON.stringify(provider.requests)).not.toContain("collector-token");
+  },
+);
 
 test("nothing of OpenTelemetry is loaded while tracing is off", async () => {
   const dist = join(checkout, "dist");

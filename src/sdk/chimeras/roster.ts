@@ -43,7 +43,7 @@ export class Roster {
   async find(id: string): Promise<ChimeraRun> {
     const [runId, other] = this.#ids().filter((full) => full === id || (id.length >= 4 && full.endsWith(id)));
     if (runId && !other) return this.#read(runId);
-    throw new UsageError("unknown_run", `This conversation has no workflow run ${JSON.stringify(id)}.`);
+    throw new UsageError("unknown_run", `This conversation has no run ${JSON.stringify(id)}.`);
   }
 
   describe(view: RunView, held: boolean, background: boolean): ChimeraRun {

@@ -4,6 +4,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { askRepository, fromRaw, git, items, orNothing, type Repository, toRaw } from "../git.ts";
 import { ancestors, within } from "../paths.ts";
 import { ignoredFolders } from "../secret-files.ts";
+import { pinOf } from "./series.ts";
 import type { Store } from "./store.ts";
 
 /** An ignore file as it was when pinned. Its patterns are relative to the folder `base`. */
@@ -14,7 +15,6 @@ export interface IgnoreFile {
 }
 
 const defaults = [...ignoredFolders.map((name) => `${name}/`), "*.egg-info/", "**/.flow/challenger/", ".DS_Store"];
-const pinOf = (series: string) => `ignore-rules-${encodeURIComponent(series)}.json`;
 
 function readPatterns(path: string): string[] {
   try {

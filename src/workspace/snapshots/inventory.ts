@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { codeOf } from "../../base/errors.ts";
 import { items, rawBytes, toRaw } from "../git.ts";
 import { ignoredFolders } from "../secret-files.ts";
+import { inventoryOf } from "./series.ts";
 import type { Store } from "./store.ts";
 
 /**
@@ -34,8 +35,6 @@ export type Kind = "file" | "executable" | "folder";
 const mostNames = 2000;
 /** The kernel's clock for files lags the real one by a tick. */
 export const clockLagMs = 10;
-
-const fileOf = (series: string) => `inventory-${encodeURIComponent(series)}.json`;
 
 export const onDisk = (root: string, path: string): Buffer => rawBytes(`${toRaw(root)}/${path}`);
 export const permissionsOf = ({ mode }: Stats): number => mode & 0o7777;
@@ -69,7 +68,7 @@ export function namesIn(root: string, folder: string): string[] | undefined {
 
 export function readInventory(store: Store, series: string): Inventory | undefined {
   try {
-    return JSON.parse(readFileSync(join(store.dir, fileOf(series)), "utf8"));
+    return JSON.parse(readFileSync(join(store.dir, inventoryOf(series)), "utf8"));
   } catch {
     return undefined;
   }
@@ -129,7 +128,7 @@ export async function takeInventory(store: Store, series: string, tree: string):
   const inventory: Inventory = known
     ? { ...known, at, later: [...known.later, ...found.map(({ kind, ...sighting }) => sighting)] }
     : { ...firstInventory(store.root, paths, found), at };
-  store.write(fileOf(series), JSON.stringify(inventory));
+  store.write(inventoryOf(series), JSON.stringify(inventory));
 }
 
 /** Tells whether a file or folder that the first tree lacks was on disk all the same, or may have been. */

@@ -1,9 +1,9 @@
 import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../../base/errors.ts";
-import { sha256 } from "../../base/text.ts";
 import { fromRaw, items, toRaw } from "../git.ts";
 import type { TreeFile, WrittenFile } from "../types.ts";
+import { stampOf } from "./series.ts";
 import type { Store } from "./store.ts";
 
 export async function entries(store: Store, tree: string): Promise<TreeFile[]> {
@@ -62,18 +62,14 @@ export function strays(store: Store, tree: string): Promise<string[]> {
   });
 }
 
-/** An empty file, so that its time comes from the same clock as those of the workspace's files. */
-const stampOf = ({ dir }: Store, series: string, tree: string) =>
-  join(dir, "taken", sha256(`${series}\0${tree}`).slice(0, 32));
-
 export function noteTaken(store: Store, series: string, tree: string): void {
   try {
     mkdirSync(join(store.dir, "taken"), { recursive: true });
-    writeFileSync(stampOf(store, series, tree), "", { flag: "wx" });
+    writeFileSync(stampOf(store.dir, series, tree), "", { flag: "wx" });
   } catch (error) {
     if (codeOf(error) !== "EEXIST") throw error;
   }
 }
 
 export const takenAt = (store: Store, series: string, tree: string): number | undefined =>
-  statSync(stampOf(store, series, tree), { throwIfNoEntry: false })?.mtimeMs;
+  statSync(stampOf(store.dir, series, tree), { throwIfNoEntry: false })?.mtimeMs;

@@ -19,6 +19,13 @@ export async function keepingObjects<T>(dir: string, use: () => Promise<T>): Pro
   }
 }
 
+export const pinOf = (series: string): string => `ignore-rules-${encodeURIComponent(series)}.json`;
+export const inventoryOf = (series: string): string => `inventory-${encodeURIComponent(series)}.json`;
+
+/** An empty file, so that its time comes from the same clock as those of the workspace's files. */
+export const stampOf = (dir: string, series: string, tree: string): string =>
+  join(dir, "taken", sha256(`${series}\0${tree}`).slice(0, 32));
+
 const listOf = (dir: string, series: string) => join(dir, `trees-${encodeURIComponent(series)}.txt`);
 
 /** A journal has a tree only later, and may be in a store that pruning cannot read. */
@@ -45,11 +52,10 @@ export function seriesListedIn(name: string): string | undefined {
 
 /** All that a series may have beside its objects. `trees` are ones that its list may lack. The list comes last. */
 export function filesOf(dir: string, series: string, trees: readonly string[]): string[] {
-  const name = encodeURIComponent(series);
   const taken = new Set([...trees, ...listedTrees(dir, series)]);
   return [
-    ...[...taken].map((tree) => join(dir, "taken", sha256(`${series}\0${tree}`).slice(0, 32))),
-    ...[`ignore-rules-${name}.json`, `inventory-${name}.json`, `undo-${name}`].map((file) => join(dir, file)),
+    ...[...taken].map((tree) => stampOf(dir, series, tree)),
+    ...[pinOf(series), inventoryOf(series), `undo-${encodeURIComponent(series)}`].map((file) => join(dir, file)),
     listOf(dir, series),
   ];
 }
