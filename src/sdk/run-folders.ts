@@ -25,7 +25,8 @@ export function workspacesAround(dir: string): string[] {
   return existsSync(join(here, ".chimera", "runs")) ? [here, ...above] : above;
 }
 
-const signpost = (runId: string, env: NodeJS.ProcessEnv) => join(veraHome(env), "runs", encodeURIComponent(runId));
+export const signpost = (runId: string, env: NodeJS.ProcessEnv): string =>
+  join(veraHome(env), "runs", encodeURIComponent(runId));
 
 /** Notes a run's workspace in the user's home, so that its id is enough in any folder. */
 export function postSign(runId: string, root: string, env: NodeJS.ProcessEnv): void {

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { codeOf, messageOf, UsageError } from "../../base/errors.ts";
-import { veraHome } from "../../catalog/home.ts";
 import { storageFailure, syncFolder } from "../../journal/durable-files.ts";
 import type { FileStore } from "../../journal/file-store.ts";
 import { GitFailure } from "../../workspace/git.ts";
@@ -9,7 +8,7 @@ import { existing } from "../../workspace/paths.ts";
 import { aloneIn, findGarbage } from "../../workspace/snapshots/garbage.ts";
 import { filesOf, seriesListedIn } from "../../workspace/snapshots/series.ts";
 import { Store } from "../../workspace/snapshots/store.ts";
-import { readSign, snapshotsIn, storeIn } from "../run-folders.ts";
+import { readSign, signpost, snapshotsIn, storeIn } from "../run-folders.ts";
 import { requireKnown } from "../setup.ts";
 import { inUse, type KeptRun, type StoredRun, survey, whyKept } from "./survey.ts";
 import { Sweeper, statsUnder } from "./sweeper.ts";
@@ -155,8 +154,7 @@ function forget(job: Job, trees: ReadonlyMap<string, readonly string[]>): void {
   for (const [runId, ids] of trees) {
     if (isGone(runId)) {
       for (const file of filesOf(snapshotsIn(root), runId, ids)) sweeper.remove(file);
-      if (!sweeper.dryRun && isSignedHere(job, runId))
-        rmSync(join(veraHome(env), "runs", encodeURIComponent(runId)), { force: true });
+      if (!sweeper.dryRun && isSignedHere(job, runId)) rmSync(signpost(runId, env), { force: true });
     }
     sweeper.remove(join(binOf(job), runId));
   }
