@@ -1,5 +1,5 @@
 import { messageOf } from "../base/errors.ts";
-import type { ApprovalRequest } from "../sdk/approvals.ts";
+import type { ApprovalRequest, OnApproval } from "../sdk/approvals.ts";
 import type { HarnessOptions } from "../sdk/goal-options.ts";
 import type { RunSummary } from "../sdk/run-summary.ts";
 import { detach, handOver, mustDetach } from "./background.ts";
@@ -29,8 +29,11 @@ export async function start(call: Invocation, work: Work): Promise<number> {
   return drive(call, work);
 }
 
+const askWithPrompts: OnApproval = async (request) =>
+  (await import("./prompts.ts")).askApproval(`\n${question(request)}`, request.signal);
+
 /** Works on a run in this process: shows its progress, asks in place, and stops cleanly on Ctrl-C. */
-export function drive(call: Invocation, work: Work): Promise<number> {
+export function drive(call: Invocation, work: Work, ask: OnApproval = askWithPrompts): Promise<number> {
   if (mustDetach(call)) return detach(call);
   const { background } = call.flags;
   const isShown = background ? handOver() : () => true;
@@ -51,11 +54,10 @@ export function drive(call: Invocation, work: Work): Promise<number> {
     };
 
     async function askInPlace(request: ApprovalRequest) {
-      const { askApproval } = await import("./prompts.ts");
       if (request.signal.aborted) return undefined;
       checklist?.hide();
       deferred = [];
-      const answer = await askApproval(`\n${question(request)}`, request.signal);
+      const answer = await ask(request);
       deferred.forEach(progress);
       deferred = undefined;
       // A prompt takes Ctrl-C as a key, so no signal comes of it.

@@ -15,6 +15,11 @@ function amount(text: string): number {
   return value;
 }
 
+function port(text: string): number {
+  if (/^\d{1,5}$/.test(text) && Number(text) < 65_536) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number from 0 to 65535.");
+}
+
 const surplusHint = () =>
   process.argv.includes("workflow") ? "Give inputs as --input name=value.\n" : "Put the text in quotes.\n";
 
@@ -89,6 +94,13 @@ export function program(): Command {
     "one read-only turn, which also reads piped input",
     async () => (await import("./commands/ask.ts")).ask,
   ).option("--agent <name>", "a catalog agent to answer");
+  command(
+    "repl",
+    "talk with an agent, and hand goals to the harness",
+    async () => (await import("./commands/repl.ts")).repl,
+  )
+    .option("--agent <name>", "a catalog agent to talk with")
+    .option("--resume [id]", "go on with the latest conversation, or with this one");
   const flow = commandOf(vera.command("flow").description("run and validate Markdown flows"));
   flow("run [name]", "take a flow's steps through the harness", async () => (await flows()).run)
     .option("--check <command>", "a command that must pass at the end; may be repeated", collect)
@@ -107,7 +119,14 @@ export function program(): Command {
     async () => (await workflows()).validate,
   );
   workflow("graph <workflow>", "print a workflow as a Mermaid flowchart", async () => (await workflows()).graph);
-  command("runs", "list the runs of this workspace", async () => (await inspect()).runs);
+  commandOf(command("runs", "list the runs of this workspace, or prune them", async () => (await inspect()).runs))(
+    "prune",
+    "remove old finished runs, and the snapshots that only they need",
+    async () => (await import("./commands/prune.ts")).prune,
+  )
+    .option("--older-than <age>", "how long ago a run must have ended, such as 12h or 0s (default: 30d)")
+    .option("--sessions", "remove old sessions too")
+    .option("--dry-run", "only say what would be removed");
   command("show <id>", "tell what a run did", async () => (await inspect()).show).option(
     "--follow",
     "go on until the run stops",
@@ -147,6 +166,16 @@ export function program(): Command {
     .option("--judge <model>", "the model for llm_judge cases (default: the Challenger's)")
     .option("--case <id>", "run only this case; may be repeated", collect)
     .option("--junit <file>", "also write the result as JUnit XML");
+  command(
+    "ui",
+    "watch and steer this workspace's runs in a browser",
+    async () => (await import("./commands/ui.ts")).ui,
+  ).option("--port <port>", "the port on 127.0.0.1 (default: a free one)", port);
+  command(
+    "mcp",
+    "serve goals and workflows to another coding agent, over MCP",
+    async () => (await import("./commands/mcp.ts")).mcp,
+  );
   command("agents", "list the agents of this project and your home folder", async () => (await catalog()).agents);
   command("skills", "list the skills of this project and your home folder", async () => (await catalog()).skills);
   command(

@@ -5,6 +5,7 @@ import type { Tool } from "../tools/tool.ts";
 import { hasWorkflowFiles } from "../workflow/library.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { setUpTurn } from "./agent-turn.ts";
+import type { HostDesk } from "./chimeras/agent-tools.ts";
 import type { Permissions } from "./permissions.ts";
 import type { Place, Setup } from "./setup.ts";
 import { subagentTool } from "./subagent.ts";
@@ -21,6 +22,8 @@ export class Casting {
   readonly #toolNames: string[];
   /** Takes what a person should know, once a run is under way. */
   warn = (text: string): void => void this.setup.warnings.push(text);
+  /** Serves the agents' chimera calls, for a host that follows their runs. */
+  desk: HostDesk | undefined;
   #catalog: Promise<Catalog> | undefined;
   #delegates: readonly AgentDefinition[] | undefined;
   #skillTool: Promise<Tool> | undefined;

@@ -1,17 +1,20 @@
 import { codeOf, UsageError } from "../base/errors.ts";
 import { isText } from "../base/text.ts";
 import { Journal } from "../journal/journal.ts";
+import type { StartEntry } from "../journal/records.ts";
 import { sessionId, storeIn } from "./run-folders.ts";
 import { applicationHost, untrustedRun } from "./run-origin.ts";
 
 /** For each session, the turn that is last in line. */
 const lines = new Map<string, Promise<unknown>>();
 
-interface Session {
+export interface Session {
   name: string;
   root: string;
   env: NodeJS.ProcessEnv;
-  signal: AbortSignal | undefined;
+  signal?: AbortSignal | undefined;
+  /** What a new session starts with. By default its title is its name. */
+  start?: Pick<StartEntry, "title" | "host" | "input"> | undefined;
 }
 
 /**
@@ -19,7 +22,7 @@ interface Session {
  * A turn that is aborted while it waits gets no journal.
  */
 export function inSession<T>(
-  { name, root, env, signal }: Session,
+  { name, root, env, signal, start }: Session,
   turn: (journal?: Journal) => Promise<T>,
 ): Promise<T> {
   if (!isText(name)) throw new UsageError("bad_option", "`session` must be a name that is not empty.");
@@ -33,7 +36,14 @@ export function inSession<T>(
     );
     const journal =
       stored ??
-      (await Journal.create(store, { runId, kind: "session", title: name, host: applicationHost(), input: null }));
+      (await Journal.create(store, {
+        runId,
+        kind: "session",
+        title: name,
+        host: applicationHost(),
+        input: null,
+        ...start,
+      }));
     return journal.closingAfter(() => {
       if (stored) goOn(stored);
       return turn(journal);

@@ -1,35 +1,10 @@
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { byTurn } from "../../src/testing/index.ts";
-import { quote } from "../../src/workspace/programs.ts";
-import { builtCommand, cli } from "../support/cli.ts";
+import { cli } from "../support/cli.ts";
 import { bash, plan, step, write } from "../support/goal.ts";
 import { lacks } from "../support/needs.ts";
-import { scratch, writeFiles } from "../support/scratch.ts";
-
-/** Runs the command in a real terminal of 80 columns. */
-function onTerminal(c, args) {
-  const socket = join(scratch(), "tmux");
-  const tmux = (...words) =>
-    execFileSync("tmux", ["-u", "-S", socket, ...words], { cwd: c.cwd, env: c.env, encoding: "utf8" });
-  tmux(
-    "new-session",
-    "-d",
-    "-x",
-    "80",
-    "-y",
-    "50",
-    `${[...builtCommand, ...args].map(quote).join(" ")}; echo "exit $?"; sleep 600`,
-  );
-  onTestFinished(() => void tmux("kill-server"));
-  const screen = () => tmux("capture-pane", "-p", "-J", "-S", "-200");
-  return {
-    screen,
-    type: (...keys) => tmux("send-keys", ...keys),
-    shows: (pattern) => vi.waitFor(() => expect(screen()).toMatch(pattern), 30_000),
-  };
-}
+import { writeFiles } from "../support/scratch.ts";
+import { onTerminal } from "../support/tmux.ts";
 
 describe.skipIf(lacks("tmux"))("on a terminal", () => {
   test("the plan is a live checklist with the action, time and cost, which is gone at the end", async () => {

@@ -16,6 +16,8 @@ import type { Caller, DeskReply } from "./types.ts";
 
 /** The chimera tools for Vera's own agents. A run that one starts has that agent's permissions, and spends its budget. */
 
+export type HostDesk = Pick<ChimeraDesk, "call">;
+
 /** Reads the workflows once, and gives what makes each agent's tools. There are none where no workflow is visible. */
 export async function chimeraToolsOf(casting: Casting): Promise<(denied: readonly string[]) => RunTool[]> {
   const catalog = catalogOf(await listWorkflows(await surroundingsOf(casting)));
@@ -27,7 +29,7 @@ export async function chimeraToolsOf(casting: Casting): Promise<(denied: readonl
       access: "run",
       guidance: spec.name === "chimera" ? catalog : undefined,
       async run(effect, context, input) {
-        const desk = new ChimeraDesk({ ...where, conversation: context.runId });
+        const desk = casting.desk ?? new ChimeraDesk({ ...where, conversation: context.runId });
         const summary = workspace.redact(`${spec.name} ${oneLine(JSON.stringify(input ?? {}), 100)}`);
         if (spec.name !== "chimera") return { ...(await desk.call(spec.name, input)), summary };
         const call = { effect, context, desk, summary, stored: new Runs(where) };
@@ -39,7 +41,7 @@ export async function chimeraToolsOf(casting: Casting): Promise<(denied: readonl
 interface Call {
   effect: Effect;
   context: RunContext;
-  desk: ChimeraDesk;
+  desk: HostDesk;
   stored: Runs;
   summary: string;
 }

@@ -47,6 +47,7 @@ export class ChimeraDesk {
   /** The attempts that are going on in this process, and the last that was seen of each run that is not over. */
   readonly #attempts = new Map<Promise<ChimeraRun>, AbortController>();
   readonly #open = new Map<string, ChimeraRun>();
+  readonly #going = new Set<string>();
 
   constructor(options: DeskOptions) {
     this.#options = options;
@@ -83,6 +84,33 @@ export class ChimeraDesk {
   /** The compact status entry. */
   status(): string | undefined {
     return statusLine([...this.#open.values()]);
+  }
+
+  /** The ids of the runs that had not ended when they were last seen. */
+  unfinished(): string[] {
+    return [...this.#open.keys()];
+  }
+
+  /**
+   * Looks again at the unfinished runs that this process does not have, or at `all` of the conversation's. It gives
+   * those that have ended or parked since they were last seen.
+   */
+  async refresh(all = false): Promise<ChimeraRun[]> {
+    const elsewhere = this.unfinished().filter((runId) => !this.#going.has(runId));
+    const runs = await (all ? this.#roster.all() : Promise.all(elsewhere.map((runId) => this.#roster.find(runId))));
+    const standing = ({ status, waits }: ChimeraRun) => [status, ...waits.map(({ id }) => id)].join();
+    return runs.filter((run) => {
+      const before = this.#open.get(run.runId);
+      if (this.#going.has(run.runId)) return false;
+      this.#note(run);
+      const stands = hasEnded(run.status) || run.waits.length > 0;
+      return before && stands && standing(before) !== standing(run);
+    });
+  }
+
+  /** The ids of the runs that are queued or at work in this process. */
+  going(): string[] {
+    return [...this.#going];
   }
 
   /** Resolves once no run is going on in this process. */
@@ -157,6 +185,7 @@ export class ChimeraDesk {
       const run = this.#roster.describe(view, true, background);
       if (!seen) this.#roster.add(run.runId, background);
       seen = view;
+      this.#going.add(run.runId);
       this.#note(run);
       if (!background) onUpdate?.(run);
       else if (view.history.queued !== undefined) onStarted(run);
@@ -176,6 +205,7 @@ export class ChimeraDesk {
     };
     const ended = work().finally(() => {
       this.#attempts.delete(ended);
+      if (seen) this.#going.delete(seen.history.start.runId);
       if (seen) this.#note(this.#roster.describe(seen, false, background));
     });
     this.#attempts.set(ended, controller);
