@@ -18,8 +18,8 @@ export const otherHostOf = ({ host }: Desk, run: RunSummary<unknown>): string | 
 
 export const questionsOf = ({ waits }: RunSummary<unknown>) => waits.filter(({ type }) => type === "approval");
 
-/** The lines with which a huge diff, and a long text, say that a part is missing. */
-const omission = /^(?:\\ \d+ more lines left out|\[… .*(?:left out|is shortened).* …\])$/m;
+/** The lines with which a huge diff, a long list of files and a long text say that a part is missing. */
+const omission = /^(?:\\ \d+ more lines left out|And \d+ more: .*|\[… .*(?:left out|is shortened).* …\])$/m;
 
 export const isShortened = (detail = ""): boolean => omission.test(detail);
 

@@ -50,6 +50,8 @@ export interface RunPage extends Omit<RunSummary<unknown>, "output" | "report" |
   updatedAt: number;
   untrusted: boolean;
   otherHost: string | undefined;
+  /** What "completed" must not leave out, such as ", with altered tests". */
+  caveat: string;
   hasDiff: boolean;
   entries: number;
   approvals: Approval[];

@@ -65,6 +65,8 @@ export async function startDashboard({ cwd, env, port, page, ...steering }: Dash
     const why = codeOf(cause) === "EADDRINUSE" ? "is in use" : `cannot be used (${codeOf(cause)})`;
     throw new UsageError("bad_port", `Port ${port} ${why}. Choose another, or leave --port out.`, { cause });
   });
+  // The list is read while the browser starts. A failure shows when the page asks for it.
+  desk.board.list().catch(() => {});
   return {
     address: `http://127.0.0.1:${ownPort()}/?token=${token}`,
     routes: api.routes.filter(({ path }) => !path.includes("*")).map(({ method, path }) => `${method} /api${path}`),

@@ -5,6 +5,7 @@ import { clip, oneLine } from "../base/text.ts";
 import { listLessons } from "../harness/lessons/listing.ts";
 import type { Listing } from "../sdk/chronicle/board.ts";
 import { factsOf } from "../sdk/chronicle/facts.ts";
+import { caveatOn } from "../sdk/report/checks.ts";
 import type { RunSummary } from "../sdk/run-summary.ts";
 import { approvalsOf, type Desk, otherHostOf, questionsOf } from "./desk.ts";
 import { parsed } from "./input.ts";
@@ -54,6 +55,7 @@ export function views(desk: Desk) {
   }
 
   return new Hono()
+    .get("/token", (c) => c.body(null, 204))
     .get("/pulse", async (c) => {
       const approvals = (await inbox(await board.list())).length;
       return unlessSeen<Pulse>(c, approvals, () => ({ root: runs.root, approvals }));
@@ -83,6 +85,7 @@ export function views(desk: Desk) {
           updatedAt: chronicle.records.at(-1)?.at ?? 0,
           untrusted,
           otherHost: otherHostOf(desk, summary),
+          caveat: caveatOn(report?.checks ?? []),
           hasDiff: run.kind === "goal" || run.language === "yaml",
           entries: chronicle.entries.count,
           approvals: approvalsOf(desk, summary, untrusted),
@@ -92,13 +95,14 @@ export function views(desk: Desk) {
     })
     .get("/runs/:id/entries", async (c) => {
       const { blocks, types, ...query } = parsed(EntryQuery, c.req.query());
-      const { chronicle } = await board.read(c.req.param("id"));
+      const { chronicle, held } = await board.read(c.req.param("id"));
       const shown = blocks === undefined ? undefined : excerpt;
-      return c.json(chronicle.entries.page({ ...query, types: types?.split(","), excerpt: shown }));
+      return c.json(chronicle.page({ ...query, types: types?.split(","), excerpt: shown }, held));
     })
     .get("/runs/:id/entries/:index", async (c) => {
       const index = parsed(Position, c.req.param("index"));
-      const entry = (await board.read(c.req.param("id"))).chronicle.entries.whole(index);
+      const { chronicle, held } = await board.read(c.req.param("id"));
+      const [entry] = chronicle.page({ from: index, count: 1, excerpt: Number.POSITIVE_INFINITY }, held).entries;
       if (!entry) throw new UsageError("unknown_entry", `This run has no entry ${index}.`);
       return c.json(entry);
     })

@@ -10,20 +10,22 @@ export const notice = new Store<(Said & { failed: boolean }) | undefined>(undefi
 /** Counts the person's actions, after each of which every poll looks at once. */
 const actions = new Store(0);
 
-/** Moves the token from the address to this origin's storage, which no other port can read. */
-export function keepToken(): void {
+const bearer = (token: string | null) => ({ authorization: `Bearer ${encodeURIComponent(token ?? "")}` });
+
+/** Moves the token from the address to this origin's storage, which no other port can read. A stale one replaces nothing. */
+export async function keepToken(): Promise<void> {
   const url = new URL(location.href);
   const token = url.searchParams.get("token");
   if (token === null) return;
-  localStorage.setItem("token", token);
+  if ((await fetch("/api/token", { headers: bearer(token) })).ok) localStorage.setItem("token", token);
   url.searchParams.delete("token");
   navigate(url.pathname + url.search, { replace: true });
 }
 
 /** It rejects with the server's message, or with the browser's where there is no server. */
 async function request(path: string, { headers, ...init }: RequestInit = {}): Promise<Response> {
-  const authorization = `Bearer ${encodeURIComponent(localStorage.getItem("token") ?? "")}`;
-  const response = await fetch(`/api${path}`, { ...init, headers: { ...headers, authorization } }).catch((cause) => {
+  const token = bearer(localStorage.getItem("token"));
+  const response = await fetch(`/api${path}`, { ...init, headers: { ...headers, ...token } }).catch((cause) => {
     connection.set("gone");
     throw new Error("The dashboard's server does not answer.", { cause });
   });

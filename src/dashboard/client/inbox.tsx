@@ -1,7 +1,7 @@
 import type { Approval } from "../protocol.ts";
 import { usePoll } from "./api.ts";
 import { useKeys } from "./keys.ts";
-import { ApprovalCard } from "./parts/approval.tsx";
+import { Approvals } from "./parts/approval.tsx";
 import { Empty, Pending } from "./parts/states.tsx";
 import { counted } from "./words.ts";
 
@@ -25,9 +25,7 @@ export function Inbox() {
           <p>When a run needs approval for a command, an edit or a plan, you see here exactly what would happen.</p>
         </Empty>
       )}
-      {data.map((approval) => (
-        <ApprovalCard key={`${approval.runId} ${approval.id}`} approval={approval} namesRun />
-      ))}
+      <Approvals approvals={data} namesRun />
     </div>
   );
 }

@@ -4,6 +4,12 @@ import { Callout, Empty, Pending } from "./parts/states.tsx";
 import { Text } from "./parts/text.tsx";
 import { counted } from "./words.ts";
 
+/** A lesson's file keeps code between backticks. */
+function Spans({ children }: { children: string }) {
+  const pieces = children.split(/`([^`]+)`/).map((piece) => <Text>{piece}</Text>);
+  return <>{pieces.map((piece, at) => (at % 2 ? <code>{piece}</code> : piece))}</>;
+}
+
 export function Lessons() {
   const { data, error } = useData<LessonListing>("/lessons");
   if (!data) return <Pending error={error} />;
@@ -40,9 +46,9 @@ export function Lessons() {
             {lessons.map(({ text, evidence, count, day }, at) => (
               <li key={at}>
                 <div>
-                  <Text>{text}</Text>
+                  <Spans>{text}</Spans>
                   <p class="evidence">
-                    <Text>{evidence}</Text>
+                    <Spans>{evidence}</Spans>
                   </p>
                 </div>
                 <span class="aside">

@@ -5,8 +5,8 @@ import { listenToKeys } from "./keys.ts";
 import { followLinks } from "./route.ts";
 import { applyTheme } from "./theme.ts";
 
-keepToken();
 applyTheme();
+await keepToken();
 followLinks();
 listenToKeys();
 document.body.replaceChildren();

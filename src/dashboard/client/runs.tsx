@@ -90,7 +90,12 @@ export function Runs({ query }: { query: URLSearchParams }) {
                 <a href="/">Show all runs</a>
               </Empty>
             ) : (
-              <Window key={address(group, search)} label="Runs" count={shown.length} row={(at) => row(shown[at])} />
+              <Window
+                key={address(group, search)}
+                label="Runs"
+                count={shown.length}
+                row={(at) => <Row run={shown[at] as RunRow} />}
+              />
             )}
           </div>
         </>
@@ -99,18 +104,22 @@ export function Runs({ query }: { query: URLSearchParams }) {
   );
 }
 
-const row = (run: RunRow | undefined) =>
-  run && (
-    <a class="run-row" href={runPath(run.runId)}>
-      <RunStatus status={run.status} reason={run.reason} />
-      <span class="title">
-        <Text>{run.title}</Text>
-      </span>
-      <span>{capital(run.kind)}</span>
-      <time dateTime={run.startedAt}>{when(run.startedAt)}</time>
-      <span>{duration(run.runningMs)}</span>
-      <span>{price(run.usd)}</span>
-    </a>
+/** Scrolling draws the window again, and a row that has not changed costs nothing then. */
+const Row = ({ run }: { run: RunRow }) =>
+  useMemo(
+    () => (
+      <a class="run-row" href={runPath(run.runId)}>
+        <RunStatus status={run.status} reason={run.reason} />
+        <span class="title">
+          <Text>{run.title}</Text>
+        </span>
+        <span>{capital(run.kind)}</span>
+        <time dateTime={run.startedAt}>{when(run.startedAt)}</time>
+        <span>{duration(run.runningMs)}</span>
+        <span>{price(run.usd)}</span>
+      </a>
+    ),
+    [run],
   );
 
 function Damage({ damaged }: Pick<RunList, "damaged">) {

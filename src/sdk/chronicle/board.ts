@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import type { TotalUsage } from "../../agent/spend.ts";
 import { codeOf, messageOf } from "../../base/errors.ts";
 import type { FileStore } from "../../journal/file-store.ts";
@@ -37,6 +38,8 @@ interface Known {
 
 /** How many runs' records are kept in memory. */
 const mostOpen = 8;
+/** Journals are read synchronously, so a long look lets other work in after this many. */
+const perTurn = 100;
 
 /** A workspace's runs, for those who look again and again. Each look reads only what has changed since the last. */
 export class Board {
@@ -90,12 +93,13 @@ export class Board {
 
   async #look(): Promise<Listing> {
     const ids = new Set(await this.#store.ids());
-    let changed = false;
+    let [changed, read] = [false, 0];
     for (const runId of this.#known.keys()) if (!ids.has(runId)) changed = this.#known.delete(runId);
     for (const runId of ids) {
       const before = this.#known.get(runId);
       // A session that has completed a turn can take another.
       if (before?.run && isOver(before.run.status) && before.run.kind !== "session" && !before.live) continue;
+      if (++read % perTurn === 0) await setImmediate();
       const now = await this.#renew(runId, before);
       changed ||= now.stamp !== before?.stamp || now.run !== before.run;
       this.#known.set(runId, now);

@@ -8,7 +8,7 @@ import { snapshotsIn } from "../run-folders.ts";
 import { languageOf, type RunSummary } from "../run-summary.ts";
 import { RunView } from "../run-view.ts";
 import { CodeOutline, SessionOutline } from "./code-outline.ts";
-import { Entries } from "./entries.ts";
+import { Entries, type EntryPage, type EntryQuery } from "./entries.ts";
 import { GoalOutline } from "./goal-outline.ts";
 import type { Outline, OutlineFold, OutlineStep } from "./outline.ts";
 import { YamlOutline } from "./yaml-outline.ts";
@@ -53,7 +53,9 @@ export class Chronicle {
     this.records.push(record);
     const events = this.#view.apply(record);
     const place = this.#fold.apply(record, events);
-    this.entries.apply(record, events, place);
+    // Each turn of a session resumes it and completes it, which is no news.
+    const routine = record.type === "resume" || (record.type === "stop" && record.status === "completed");
+    this.entries.apply(record, routine && this.#view.history.start.kind === "session" ? [] : events, place);
 
     // What others changed while the run was stopped belongs to no step.
     if (record.type === "resume") this.#tree = (record.data as Resumption | undefined)?.drift?.tree ?? this.#tree;
@@ -72,10 +74,14 @@ export class Chronicle {
     return this.#view.summary(held);
   }
 
+  page(query: EntryQuery, held: boolean): EntryPage {
+    return this.entries.page(query, { held, open: new Set(this.#openWaits()) });
+  }
+
   outline(held: boolean): Outline {
     const { status } = this.summary(held);
     const { steps, links } = this.#fold.outline(status);
-    const asking = new Set([...this.#view.history.waits.values()].map(({ hash }) => this.entries.askerOf(hash)));
+    const asking = new Set(this.#openWaits().map((hash) => this.entries.askerOf(hash)));
     const unended = held ? "running" : status === "failed" ? "failed" : "stopped";
     const settled = (step: OutlineStep): OutlineStep =>
       step.status === "running" ? { ...step, status: asking.has(step.id) ? "waiting" : unended } : step;
@@ -91,5 +97,9 @@ export class Chronicle {
     const patches = [];
     for (const { part, from, to } of changes) patches.push({ part, patch: await snapshots.diff(from, to, limit) });
     return patches.filter(({ patch }) => patch !== "");
+  }
+
+  #openWaits(): string[] {
+    return [...this.#view.history.waits.values()].map(({ hash }) => hash);
   }
 }

@@ -25,14 +25,22 @@ export interface EntryPage {
   entries: (Entry & { blocks: Block[] })[];
 }
 
-type Kept = Entry & Pick<Telling, "blocks">;
+/** `hash` is that of a question's wait. */
+type Kept = Entry & Pick<Telling, "blocks"> & { hash?: string };
+
+/** How the run stands now, which no record says once its process has died. */
+interface Present {
+  held: boolean;
+  /** The hashes of the open waits. */
+  open: ReadonlySet<string>;
+}
 
 /** Everything that happened in a run, in the order in which it began: a fold over its records. */
 export class Entries {
   readonly #all: Kept[] = [];
   /** The actions in flight, by key. */
   readonly #running = new Map<string, Kept>();
-  /** The open questions, by their wait's hash. */
+  /** The latest putting of each question, by their wait's hash. */
   readonly #asked = new Map<string, Kept>();
   /** The calls of each turn's latest reply, by its scope. */
   readonly #calls = new Map<string, readonly ToolCall[]>();
@@ -62,13 +70,14 @@ export class Entries {
       }
       const asked = record.type === "answer" ? this.#asked.get(record.hash) : undefined;
       const { step, part } = asked ?? place ?? {};
-      const entry = { ...telling, title, step, part, index: this.#all.length, at, ran };
+      const entry: Kept = { ...telling, title, step, part, index: this.#all.length, at, ran };
       this.#all.push(entry);
-      if (asked) asked.status = "plain";
+
       if (entry.status === "running") this.#running.set(key, entry);
       if (record.type === "wait" && entry.type === "question") {
         const earlier = this.#asked.get(record.wait.hash);
         if (earlier) earlier.status = "plain";
+        entry.hash = record.wait.hash;
         this.#asked.set(record.wait.hash, entry);
       }
     }
@@ -79,18 +88,13 @@ export class Entries {
     return this.#asked.get(hash)?.step;
   }
 
-  page({ step, types, from, count, excerpt }: EntryQuery): EntryPage {
+  page({ step, types, from, count, excerpt }: EntryQuery, present: Present): EntryPage {
     const matching = this.#all.filter(
       (entry) => (step === undefined || entry.step === step) && (!types || types.includes(entry.type)),
     );
     const first = from ?? Math.max(0, matching.length - count);
-    const entries = matching.slice(first, first + count).map((entry) => withBlocks(entry, excerpt));
+    const entries = matching.slice(first, first + count).map((entry) => shown(entry, present, excerpt));
     return { total: matching.length, from: first, entries };
-  }
-
-  whole(index: number): EntryPage["entries"][number] | undefined {
-    const entry = this.#all[index];
-    return entry && withBlocks(entry, Number.POSITIVE_INFINITY);
   }
 
   /** The calls that a reply makes, or the one that a tool's record answers. */
@@ -112,7 +116,9 @@ export class Entries {
   }
 }
 
-function withBlocks({ blocks, ...entry }: Kept, excerpt: number | undefined): EntryPage["entries"][number] {
+function shown({ blocks, hash = "", ...entry }: Kept, { held, open }: Present, excerpt: number | undefined) {
+  if (entry.status === "running" && !held) entry.status = "stopped";
+  if (entry.status === "waiting" && !open.has(hash)) entry.status = "plain";
   if (excerpt === undefined) return { ...entry, blocks: [] };
   const whole = (blocks?.() ?? []).filter((block) => block !== false);
   const shorten = (block: Block): Block =>

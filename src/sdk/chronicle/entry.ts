@@ -8,7 +8,7 @@ export interface Entry extends Partial<Place> {
   type: "prompt" | "reply" | "tool" | "hook" | "check" | "tests" | "verdict" | "plan" | "question" | "answer" | "note";
   /** `running` and `stopped` are actions that have not ended, and never will. */
   status: "plain" | "running" | "stopped" | "waiting" | "done" | "failed";
-  /** The agent or hook. */
+  /** The agent or hook, or `Baseline` for a check that ran ahead of the work. */
   who?: string | undefined;
   /** One line. */
   title: string;

@@ -34,6 +34,18 @@ function told(type: Telling["type"], status: Telling["status"], title: string, m
 const note = (title: string, status: Telling["status"] = "plain") => told("note", status, title);
 const outcome = (ok: boolean) => (ok ? "done" : "failed");
 
+/** The tags that divide a prompt into sections would crowd its first words out of a title. */
+const withoutTags = (prompt: string) => prompt.slice(0, 10 * longestTitle).replace(/^<\/?[a-z_]+>$/gm, "");
+
+const stops = {
+  completed: "The run completed",
+  failed: "The run failed",
+  cancelled: "The run was cancelled",
+  waiting: "The run stopped to wait for an answer",
+  paused: "The run paused",
+  interrupted: "The run was interrupted",
+};
+
 function replyBlock(text: string): Block | false {
   try {
     const value = JSON.parse(text);
@@ -59,7 +71,10 @@ export function tellEvent(event: RunEvent, call: ToolCall | undefined): Telling 
   const input = () => call !== undefined && (block("data", call.rawInput, "Input") || data(call.input, "Input"));
   switch (event.type) {
     case "prompt":
-      return told("prompt", "plain", event.text, { who: event.agent, blocks: () => [block("text", event.text)] });
+      return told("prompt", "plain", withoutTags(event.text), {
+        who: event.agent,
+        blocks: () => [block("text", event.text)],
+      });
     case "model_call":
       return told("reply", "running", `Waiting for ${event.model}`, { who: event.agent });
     case "model_reply":
@@ -72,7 +87,10 @@ export function tellEvent(event: RunEvent, call: ToolCall | undefined): Telling 
       return told("tool", "running", event.summary, { blocks: () => [input()] });
     case "tool_result":
       return told("tool", outcome(!event.isError), event.summary, {
-        blocks: () => [block("diff", event.details?.diff) || input(), output(event.text, "Result")],
+        blocks: () =>
+          event.details?.diff && !event.isError
+            ? [block("diff", event.details.diff)]
+            : [input(), output(event.text, "Result")],
       });
     case "hook":
       return told("hook", event.power === "block" || event.power === "failed" ? "failed" : "plain", event.row, {
@@ -87,7 +105,7 @@ export function tellEvent(event: RunEvent, call: ToolCall | undefined): Telling 
       return told("check", "running", event.command);
     case "check":
       return told("check", outcome(event.status === "passed"), event.command, {
-        who: event.before ? "before the work" : undefined,
+        who: event.before ? "Baseline" : undefined,
         blocks: () => [
           line(event.command) !== event.command && output(event.command, "Command"),
           output(event.output || "(no output)", event.status === "refused" ? "Not allowed" : `Exit ${event.exitCode}`),
@@ -134,7 +152,7 @@ export function tellEvent(event: RunEvent, call: ToolCall | undefined): Telling 
       return event.error === undefined ? undefined : note(`Failed: ${event.error}`, "failed");
     case "wait": {
       const { type, summary, detail = "", reason } = event.wait;
-      if (type === "pause") return note(`Paused: ${summary}`);
+      if (type === "pause") return undefined;
       return told("question", "waiting", summary, {
         blocks: () => [block("text", reason, "Asked because"), block(isDiff(detail) ? "diff" : "data", detail)],
       });
@@ -151,7 +169,7 @@ export function tellEvent(event: RunEvent, call: ToolCall | undefined): Telling 
       return event.waiting ? note("Queued behind other runs") : undefined;
     case "stop": {
       const status = event.status === "completed" ? "done" : event.status === "failed" ? "failed" : "plain";
-      return note(`Stopped as ${event.status}${event.message ? `: ${event.message}` : ""}`, status);
+      return note(`${stops[event.status]}${event.message ? `: ${event.message}` : ""}`, status);
     }
     default:
       return undefined;

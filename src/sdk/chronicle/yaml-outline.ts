@@ -15,7 +15,7 @@ const branchesOf = (step: Step): Branch[] => ("branches" in step ? step.branches
 function aboutOf(step: Step | Branch): string {
   switch (step.type) {
     case "agent":
-      return step.instructions ?? step.prompt;
+      return step.instructions ?? step.agent ?? "";
     case "check":
       return step.run;
     case "goal":
@@ -27,7 +27,7 @@ function aboutOf(step: Step | Branch): string {
     case "decision":
       return step.decide
         .map(({ when, next }) => `${when === undefined ? "otherwise" : `if ${when}`} → ${next}`)
-        .join("\n");
+        .join("; ");
     case "done":
       return "";
     default:

@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Approval } from "../../protocol.ts";
 import { act } from "../api.ts";
 import { runPath } from "../route.ts";
@@ -15,12 +15,34 @@ export function Untrusted({ runId }: { runId: string }) {
   );
 }
 
+/** A card that has just appeared or moved takes no "yes" for this long, so that a click meant for another cannot land on it. */
+const settlingMs = 600;
+
+export function Approvals({ approvals, namesRun = false }: { approvals: Approval[]; namesRun?: boolean }) {
+  const keys = approvals.map(({ runId, id }) => `${runId} ${id}`);
+  const order = keys.join();
+  const [settled, setSettled] = useState("");
+  useLayoutEffect(() => {
+    const timer = setTimeout(() => setSettled(order), settlingMs);
+    return () => clearTimeout(timer);
+  }, [order]);
+  return (
+    <>
+      {approvals.map((approval, at) => (
+        <Card key={keys[at]} approval={approval} namesRun={namesRun} settled={settled === order} />
+      ))}
+    </>
+  );
+}
+
 /** The buttons come after the last line of what would happen, which is never folded, cut or scrolled out of a box. */
-export function ApprovalCard({ approval, namesRun = false }: { approval: Approval; namesRun?: boolean }) {
+function Card({ approval, namesRun, settled }: { approval: Approval; namesRun: boolean; settled: boolean }) {
   const { id, runId, summary, reason, detail, isDiff, shortened, untrusted, otherHost } = approval;
   const [whole, setWhole] = useState(!isDiff);
   const [busy, setBusy] = useState(false);
   const [rejecting, setRejecting] = useState(false);
+
+  const ready = whole && settled && !busy;
 
   async function answer(approved: boolean, reason?: string) {
     setBusy(true);
@@ -80,7 +102,7 @@ export function ApprovalCard({ approval, namesRun = false }: { approval: Approva
               Reject…
             </button>
             {!shortened && (
-              <button type="button" class="primary" disabled={busy || !whole} onClick={() => answer(true)}>
+              <button type="button" class="primary" aria-disabled={!ready} onClick={() => ready && answer(true)}>
                 Approve
               </button>
             )}

@@ -25,12 +25,12 @@ export function EntryIcon({ entry: { type, status } }: { entry: Entry }) {
   return <Icon name={status} label={outcomes[status]} />;
 }
 
-export function leadOf({ type, who = "" }: Entry): string | undefined {
+function leadOf({ type, who = "" }: Entry): string | undefined {
   const leads: Partial<Record<Entry["type"], string>> = {
     prompt: `To ${who}`,
     reply: capital(who),
     hook: `Hook ${who}`,
-    check: who ? `Check ${who}` : "Check",
+    check: who || "Check",
     tests: "Tests",
     verdict: "Verdict",
     question: "Asked",

@@ -3,7 +3,7 @@ import type { Outline, OutlineStep } from "../../protocol.ts";
 import { Icon } from "../parts/icon.tsx";
 import { stepStatuses } from "../parts/status.tsx";
 import { Text } from "../parts/text.tsx";
-import { box, draw, shapeOf } from "./layout.ts";
+import { draw, shapeOf } from "./layout.ts";
 
 /** A graph shrinks to fit this far. Beyond that its words could not be read, and it scrolls. */
 const leastScale = 0.8;
@@ -15,6 +15,12 @@ interface LinkProps {
   style?: Record<string, string>;
 }
 
+function captionOf({ type, status }: OutlineStep): string {
+  if (type === "done" || type === "fail") return status === "open" ? "Not reached" : "Ended here";
+  const evident = ["intake", "plan", "review", "turn", "step"].includes(type);
+  return evident ? stepStatuses[status] : `${stepStatuses[status]} · ${type}`;
+}
+
 export function StepLink({ step, href, current, style }: LinkProps) {
   return (
     <a class={`step is-${step.status}`} href={href} aria-current={current && "step"} style={style}>
@@ -23,16 +29,14 @@ export function StepLink({ step, href, current, style }: LinkProps) {
         <Text>{step.label}</Text>
       </b>
       {step.tries > 1 && <span class="count">×{step.tries}</span>}
-      <small>
-        {stepStatuses[step.status]}
-        {!["intake", "plan", "review", "turn", "step"].includes(step.type) && ` · ${step.type}`}
-      </small>
+      <small>{captionOf(step)}</small>
     </a>
   );
 }
 
 export function Graph({ outline, chosen, hrefOf }: { outline: Outline; chosen: string; hrefOf(id: string): string }) {
   const drawing = useMemo(() => draw(outline), [shapeOf(outline)]);
+  const { box } = drawing;
   const frame = useRef<HTMLElement>(null);
   const [room, setRoom] = useState(drawing.width);
   const scale = Math.max(leastScale, Math.min(1, room / drawing.width));

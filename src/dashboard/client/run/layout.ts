@@ -1,9 +1,9 @@
 import { Graph, layout, type Point } from "@dagrejs/dagre";
 import type { Outline } from "../../protocol.ts";
 
-export const box = { width: 176, height: 48 };
-
-export interface Drawing {
+interface Drawing {
+  /** The size of every step. */
+  box: { width: number; height: number };
   width: number;
   height: number;
   /** The centres of the steps, in their order. */
@@ -28,8 +28,9 @@ function curve(points: readonly Point[]): string {
 
 export function draw({ steps, links }: Outline): Drawing {
   const graph = new Graph({ multigraph: true });
-  const [ranksep, margin] = links.some(({ label }) => label) ? [18, 16] : [28, 16];
-  graph.setGraph({ nodesep: 14, edgesep: 14, ranksep, marginx: margin, marginy: margin });
+  graph.setGraph({ nodesep: 14, edgesep: 12, ranksep: 32, marginx: 16, marginy: 20 });
+  const longest = Math.max(...steps.map(({ label }) => label.length));
+  const box = { width: Math.min(220, Math.max(152, 70 + 6.5 * longest)), height: 48 };
   // Steps are named by position, since the library keeps names as the keys of plain objects.
   const names = new Map(steps.map(({ id }, at) => [id, `n${at}`]));
   for (const name of names.values()) graph.setNode(name, { ...box });
@@ -41,6 +42,7 @@ export function draw({ steps, links }: Outline): Drawing {
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
   return {
+    box,
     width,
     height,
     steps: [...names.values()].map((name) => graph.node(name)),

@@ -128,12 +128,8 @@ function StepChanges({ run, step }: PaneProps) {
   return (
     <div class="pane">
       {data.length === 0 && (
-        <Empty title={run.hasDiff ? "This step has changed no file" : "This run takes no snapshots"}>
-          {run.hasDiff ? (
-            <a href={runPath(run.runId, "changes")}>See what the whole run changed</a>
-          ) : (
-            <p>Its edits are in the transcript.</p>
-          )}
+        <Empty title="This step has changed no file">
+          <a href={runPath(run.runId, "changes")}>See what the whole run changed</a>
         </Empty>
       )}
       {data.map(({ part, patch }, at) => (

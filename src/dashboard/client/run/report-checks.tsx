@@ -3,6 +3,8 @@ import { Diff } from "../parts/diff.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Text } from "../parts/text.tsx";
 
+import { capital } from "../words.ts";
+
 type Check = GoalFacts["checks"][number];
 
 const results = { passed: "Passed", failed: "Failed", refused: "Not allowed" };
@@ -41,7 +43,7 @@ export function CheckTable({ checks }: Pick<GoalFacts, "checks">) {
             <td>
               <Result status={after} />
             </td>
-            <td>{worth}</td>
+            <td>{capital(worth)}</td>
           </tr>
         ))}
       </tbody>

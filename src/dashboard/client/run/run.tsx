@@ -3,7 +3,7 @@ import { cost, duration } from "../../../base/figures.ts";
 import type { RunPage } from "../../protocol.ts";
 import { usePoll } from "../api.ts";
 import { useKeys } from "../keys.ts";
-import { ApprovalCard, Untrusted } from "../parts/approval.tsx";
+import { Approvals, Untrusted } from "../parts/approval.tsx";
 import { Callout, Pending, Tabs } from "../parts/states.tsx";
 import { RunStatus } from "../parts/status.tsx";
 import { Text } from "../parts/text.tsx";
@@ -27,16 +27,18 @@ export function Run({ runId, view, query }: { runId: string; view: string | unde
   if (!run) return <Pending error={error} />;
   const shown = names.find((name) => name === view) ?? "";
   const View = views[shown];
-  const tabs = names.map((name) => ({
-    label: capital(name || (run.kind === "session" ? "turns" : "steps")),
-    href: runPath(runId, name),
-    current: name === shown,
-  }));
+  const tabs = names
+    .filter((name) => name !== "changes" || run.hasDiff)
+    .map((name) => ({
+      label: capital(name || (run.kind === "session" ? "turns" : "steps")),
+      href: runPath(runId, name),
+      current: name === shown,
+    }));
   return (
     <div class="page wide run">
       <Head run={run} />
       <Standing run={run} />
-      {shown === "" && run.approvals.map((approval) => <ApprovalCard key={approval.id} approval={approval} />)}
+      {shown === "" && <Approvals approvals={run.approvals} />}
       {shown !== "" && run.approvals.length > 0 && (
         <Callout>
           <a href={runPath(runId)}>This run waits for {counted(run.approvals.length, "approval")}</a>
@@ -60,7 +62,10 @@ function Head({ run }: { run: RunPage }) {
         <div class="facts">
           <RunStatus status={run.status} reason={run.reason} />
           {run.verifiedBy && (
-            <span>{run.verifiedBy === "checks" ? "Verified by checks" : "Judged by a model only"}</span>
+            <span>
+              {run.verifiedBy === "checks" ? "Verified by checks" : "Judged by a model only"}
+              {run.caveat}
+            </span>
           )}
           <span>{when(run.startedAt)}</span>
           <Clock run={run} />

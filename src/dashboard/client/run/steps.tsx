@@ -11,7 +11,10 @@ import { Graph, StepLink } from "./graph.tsx";
 import { panes } from "./panes.tsx";
 import type { ViewProps } from "./view.ts";
 
-const paneNames = Object.keys(panes) as (keyof typeof panes)[];
+function panesOf({ kind, hasDiff }: RunPage): (keyof typeof panes)[] {
+  if (kind === "session") return ["transcript"];
+  return hasDiff ? ["transcript", "checks", "diff", "verdict"] : ["transcript", "checks"];
+}
 
 /** A larger graph could be neither read nor laid out quickly, so its steps are listed. */
 const mostDrawn = { steps: 80, links: 240 };
@@ -24,6 +27,7 @@ function busiest({ steps, latestStep }: RunPage): OutlineStep | undefined {
 export function Steps({ run, query }: ViewProps) {
   const { runId, steps, links } = run;
   const step = steps.find(({ id }) => id === query.get("step")) ?? busiest(run);
+  const paneNames = panesOf(run);
   const pane = paneNames.find((name) => name === query.get("pane")) ?? "transcript";
   const hrefOf = (id: string | undefined, name = pane) =>
     runPath(runId, "", { step: id, pane: name === "transcript" ? undefined : name });
