@@ -79,7 +79,7 @@ export class Budget {
     { afresh = false, sponsor }: { afresh?: boolean; sponsor?: Sponsor | undefined } = {},
   ) {
     const { usd = defaultLimits.usd, tokens = defaultLimits.tokens, minutes = defaultLimits.minutes } = limits;
-    const sponsored = sponsor ? (journal.history.ran + sponsor.budget.#msLeft()) / 60_000 : minutes;
+    const sponsored = sponsor ? ((afresh ? 0 : journal.history.ran) + sponsor.budget.#msLeft()) / 60_000 : minutes;
     this.limits = { usd, tokens, minutes: Math.min(minutes, Number(sponsored.toPrecision(4))) };
     this.#journal = journal;
     this.#chosen = limits;
