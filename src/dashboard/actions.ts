@@ -4,7 +4,7 @@ import * as z from "zod";
 import { messageOf, UsageError } from "../base/errors.ts";
 import { untrustedRun } from "../sdk/run-origin.ts";
 import { hasEnded } from "../sdk/run-summary.ts";
-import { type Desk, isShortened, otherHostOf } from "./desk.ts";
+import { type Desk, isShortened, otherHostOf, relayOf } from "./desk.ts";
 import { bodyOf, Words } from "./input.ts";
 
 const Answer = z.strictObject({ waitId: z.string().min(1), approved: z.boolean(), reason: Words });
@@ -20,7 +20,11 @@ export function actions(desk: Desk) {
 
   async function answer(runId: string, { waitId, ...given }: z.output<typeof Answer>): Promise<string> {
     const run = await runs.get(runId);
-    if (given.approved && isShortened(run.waits.find(({ id }) => id === waitId)?.detail)) {
+    const wait = run.waits.find(({ id }) => id === waitId);
+    const parent = (await runs.isUnfinished(run.parentRunId)) ? await runs.get(run.parentRunId as string) : undefined;
+    const relay = wait && relayOf(parent, wait);
+    if (parent && relay) return answer(parent.runId, { ...given, waitId: relay.id });
+    if (given.approved && isShortened(wait?.detail)) {
       const advice = `To approve it unseen, run \`vera approve ${runId} ${waitId}\`.`;
       throw new UsageError("shortened", `Only a part of this can be shown. ${advice}`);
     }

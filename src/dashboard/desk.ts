@@ -18,6 +18,13 @@ export const otherHostOf = ({ host }: Desk, run: RunSummary<unknown>): string | 
 
 export const questionsOf = ({ waits }: RunSummary<unknown>) => waits.filter(({ type }) => type === "approval");
 
+type Asked = Pick<Approval, "summary" | "detail" | "reason">;
+
+/** A run whose agent waits for another puts that one's question itself, and hands the answer on. */
+export const relayOf = (parent: RunSummary<unknown> | undefined, { summary, detail, reason }: Asked) =>
+  parent &&
+  questionsOf(parent).find((own) => own.summary === summary && own.detail === detail && own.reason === reason);
+
 /** The lines with which a huge diff, a long list of files and a long text say that a part is missing. */
 const omission = /^(?:\\ \d+ more lines left out|And \d+ more: .*|\[… .*(?:left out|is shortened).* …\])$/m;
 

@@ -7,7 +7,7 @@ import type { Listing } from "../sdk/chronicle/board.ts";
 import { factsOf } from "../sdk/chronicle/facts.ts";
 import { caveatOn } from "../sdk/report/checks.ts";
 import type { RunSummary } from "../sdk/run-summary.ts";
-import { approvalsOf, type Desk, otherHostOf, questionsOf } from "./desk.ts";
+import { approvalsOf, type Desk, otherHostOf, questionsOf, relayOf } from "./desk.ts";
 import { parsed } from "./input.ts";
 import type { Approval, Pulse, RunChanges, RunList, RunPage, RunRow, StepDiff } from "./protocol.ts";
 
@@ -51,7 +51,11 @@ export function views(desk: Desk) {
 
   async function inbox(listing: Listing): Promise<Approval[]> {
     const asking = listing.runs.filter((run) => questionsOf(run).length > 0).reverse();
-    return (await Promise.all(asking.map(approvalsIn))).flat();
+    const own = asking.map(async (run) => {
+      const parent = asking.find(({ runId }) => runId === run.parentRunId);
+      return (await approvalsIn(run)).filter((approval) => !relayOf(parent, approval));
+    });
+    return (await Promise.all(own)).flat();
   }
 
   return new Hono()

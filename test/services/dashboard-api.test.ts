@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -6,7 +6,7 @@ import { ChimeraRuntime, defineAgent, defineWorkflow, Vera } from "../../src/ind
 import { Chronicle } from "../../src/sdk/chronicle/chronicle.ts";
 import { byTurn, ScriptedModel } from "../../src/testing/index.ts";
 import { dashboard } from "../support/dashboard.ts";
-import { challenger, plan, step, verdict, world, write } from "../support/goal.ts";
+import { call, challenger, plan, step, verdict, world, write } from "../support/goal.ts";
 import { scratch, writeFiles } from "../support/scratch.ts";
 
 const journalOf = ({ cwd }, { runId }) => join(cwd, ".chimera/runs", runId, "journal.jsonl");
@@ -58,6 +58,28 @@ describe("what is shown", () => {
       expect([...steps, ...entries].map(({ status }) => status)).not.toContain("running");
     });
     await fc.assert(property, { seed: 6 });
+  });
+
+  test("a Markdown flow's steps keep their order, and a retry goes on in the step that failed", async () => {
+    const place = world({ worker: [call("report_blocked", { reason: "No." }), write("right\n"), "One.", "Two."] });
+    const brief = "Do it.\n\n## Exit Criteria\n\n- It is done\n";
+    writeFiles(place.cwd, {
+      ".flow/flow.md":
+        "---\nname: f\nworkspace: ..\n---\n# Goal\n\nMend.\n\n# Steps\n\n## 1. One -> flows/one/\n\n## 2. Two -> flows/two/\n",
+      ".flow/flows/one/README.md": brief,
+      ".flow/flows/two/README.md": brief,
+    });
+    const run = await place.runtime().runFlow();
+    const { get } = await dashboard(place);
+    expect(standings(await get(`/runs/${run.runId}`)).slice(2)).toEqual([
+      "1.one failed",
+      "1.two open",
+      "review-1 open",
+    ]);
+    await place.resume(run);
+    const retried = await get(`/runs/${run.runId}`);
+    expect(taken(retried)).toEqual(["intake > plan-1", "plan-1 > 1.one", "1.one > 1.two", "1.two > review-1"]);
+    expect(retried.steps[2]).toMatchObject({ status: "done", tries: 2 });
   });
 
   test("a YAML workflow shows the way taken, its loops and its branches", async () => {
@@ -151,6 +173,10 @@ steps:
     expect((await get(`/runs/${holed.runId}`)).message).toContain("damaged at line 2");
     rmSync(join(journalOf(place, torn), ".."), { recursive: true });
     expect((await get("/runs")).damaged).toEqual([]);
+
+    cpSync(join(journalOf(place, run), ".."), join(journalOf(place, { runId: "copy" }), ".."), { recursive: true });
+    expect((await get("/runs")).damaged).toMatchObject([{ runId: "copy" }]);
+    expect(await get("/inbox")).toHaveLength(1);
   });
 
   test("lessons are listed with their counts, and a file that cannot be read is named", async () => {
@@ -181,6 +207,26 @@ describe("answers", () => {
     expect((await post(`${path}/resume`)).json.message).toBe("Only the release bot can resume this run.");
     expect(resumed).toEqual([]);
     expect((await place.resume(run)).status).toBe("completed");
+  });
+
+  test("a question that a parent run relays is asked once, and answered through the parent", async () => {
+    const { cwd, env } = world();
+    const ending = "next: end }\n  end: { type: done }\n";
+    writeFiles(cwd, {
+      ".vera/workflows/gated.yaml": `name: gated\nvisible: true\nsteps:\n  ask: { type: approval, message: Ship, ${ending}`,
+      ".vera/workflows/outer.yaml": `name: outer\nsteps:\n  boss: { type: agent, prompt: Go, tools: [chimera], ${ending}`,
+    });
+    const adapter = new ScriptedModel({ boss: [call("chimera", { name: "gated" }), "Shipped."] });
+    const runtime = new ChimeraRuntime({ cwd, env, adapter, sandbox: "off", host: "cli" });
+    const parent = await runtime.run("outer");
+    const { get, post, resumed } = await dashboard({ cwd, env });
+    expect((await get("/inbox")).map(({ runId }) => runId)).toEqual([parent.runId]);
+    const child = (await get("/runs")).runs.find(({ title }) => title === "gated");
+    const [{ id: waitId }] = (await get(`/runs/${child.runId}`)).approvals;
+    await post(`/runs/${child.runId}/answer`, { waitId, approved: true });
+    expect(resumed).toEqual([[parent.runId, {}]]);
+    expect((await runtime.resume(parent.runId)).status).toBe("completed");
+    expect((await get(`/runs/${child.runId}`)).status).toBe("completed");
   });
 
   test("a run that cannot go on says why, and that the answer stands", async () => {

@@ -17,9 +17,13 @@ export async function keepToken(): Promise<void> {
   const url = new URL(location.href);
   const token = url.searchParams.get("token");
   if (token === null) return;
-  if ((await fetch("/api/token", { headers: bearer(token) })).ok) localStorage.setItem("token", token);
+  const earlier = localStorage.getItem("token");
+  localStorage.setItem("token", token);
   url.searchParams.delete("token");
   navigate(url.pathname + url.search, { replace: true });
+  if (earlier === null || earlier === token) return;
+  const tried = await fetch("/api/token", { headers: bearer(token) }).catch(() => undefined);
+  if (tried?.status === 401) localStorage.setItem("token", earlier);
 }
 
 /** It rejects with the server's message, or with the browser's where there is no server. */

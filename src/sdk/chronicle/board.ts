@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { TotalUsage } from "../../agent/spend.ts";
-import { codeOf, messageOf } from "../../base/errors.ts";
+import { codeOf, messageOf, StorageError } from "../../base/errors.ts";
 import type { FileStore } from "../../journal/file-store.ts";
 import { historyOf } from "../../journal/journal.ts";
 import type { JournalRecord, RecordOf } from "../../journal/records.ts";
@@ -40,6 +40,13 @@ interface Known {
 const mostOpen = 8;
 /** Journals are read synchronously, so a long look lets other work in after this many. */
 const perTurn = 100;
+
+/** A journal under another run's name would have its questions answered in that run. */
+function startOf(runId: string, start: RecordOf<"start">): RecordOf<"start"> {
+  if (start.runId === runId) return start;
+  const message = `The folder of run ${runId} holds the journal of another, ${start.runId}. Rename or remove it.`;
+  throw new StorageError("journal_damaged", message);
+}
 
 /** A workspace's runs, for those who look again and again. Each look reads only what has changed since the last. */
 export class Board {
@@ -85,7 +92,7 @@ export class Board {
     let chronicle: Chronicle | undefined;
     return async () => {
       const { records, held } = await tail.next();
-      chronicle ??= new Chronicle(records[0] as RecordOf<"start">);
+      chronicle ??= new Chronicle(startOf(runId, records[0] as RecordOf<"start">));
       for (const record of records) chronicle.apply(record);
       return { version: `${chronicle.records.length}.${Number(held)}`, chronicle, held };
     };
@@ -119,7 +126,8 @@ export class Board {
     const stamp = `${stats?.size} ${stats?.mtimeMs}`;
     try {
       if (stamp === before?.stamp) return before.live ? { ...before, run: await before.live() } : before;
-      const { start, last } = await this.#store.ends(runId);
+      const ends = await this.#store.ends(runId);
+      const [start, last] = [startOf(runId, ends.start), ends.last];
       if (last.type === "stop" && last.digest) return { stamp, run: summarize(start, last, last.digest as TotalUsage) };
       const live = before?.live ?? this.#follower(runId, start);
       return { stamp, live, run: await live() };

@@ -21,7 +21,7 @@ const line = (text: string) => oneLine(text.trimStart().slice(0, 5 * longestTitl
 export const isDiff = (text: string): boolean => /^@@ -\d/m.test(text);
 
 const block = (type: "text" | "data" | "diff", text: string | undefined, label?: string): Block | false =>
-  !!text?.trim() && { type, text, label };
+  !!text?.trim() && { type, text: type === "text" ? text.replaceAll("\r\n", "\n") : text, label };
 const output = (text: string | undefined, label?: string): Block | false =>
   !!text?.trim() && { type: "output", text: stripVTControlCharacters(text).replaceAll("\r\n", "\n"), label };
 const data = (value: unknown, label?: string) => block("data", JSON.stringify(value, null, 2), label);

@@ -6,7 +6,7 @@ import { Text } from "../parts/text.tsx";
 import { draw, shapeOf } from "./layout.ts";
 
 /** A graph shrinks to fit this far. Beyond that its words could not be read, and it scrolls. */
-const leastScale = 0.8;
+const leastScale = 0.75;
 
 interface LinkProps {
   step: OutlineStep;

@@ -16,19 +16,35 @@ interface Drawing {
 export const shapeOf = ({ steps, links }: Outline): string =>
   JSON.stringify([steps.map(({ id }) => id), links.map(({ from, to, label }) => [from, to, label])]);
 
-/** A curve through the midpoints of a line's legs. */
-function curve(points: readonly Point[]): string {
-  const legs = points.map(({ x, y }, at) => {
-    const next = points[at + 1];
-    if (at === 0 || !next) return `${at === 0 ? "M" : "L"}${x} ${y}`;
-    return `Q${x} ${y} ${(x + next.x) / 2} ${(y + next.y) / 2}`;
+/**
+ * A link leaves and enters its steps at the top or bottom, and bends between the rows. The library's own ends are on
+ * any side, and so can pass behind a neighbour.
+ */
+function curve(points: readonly Point[], from: Point, to: Point, { width, height }: Drawing["box"]): string {
+  if (from === to) {
+    const side = from.x + width / 2;
+    return `M${side} ${from.y - 10}c26 -8 26 28 0 20`;
+  }
+  const bends = points.slice(1, -1);
+  const port = (centre: Point, toward: Point) => ({
+    x: centre.x + Math.max(-width / 4, Math.min(width / 4, toward.x - centre.x)),
+    y: centre.y + (Math.sign(toward.y - centre.y) * height) / 2,
   });
-  return legs.join("");
+  const [first, last] = [port(from, bends[0] ?? to), port(to, bends.at(-1) ?? from)];
+  // The arrowhead needs a straight end.
+  const approach = { x: last.x, y: last.y + Math.sign(from.y - to.y) * 6 };
+  const stops = [first, ...(bends.length > 1 ? bends : []), approach];
+  const legs = stops.slice(1).map(({ x, y }, at) => {
+    const before = stops[at] as Point;
+    const middle = (before.y + y) / 2;
+    return `C${before.x} ${middle} ${x} ${middle} ${x} ${y}`;
+  });
+  return `M${first.x} ${first.y}${legs.join("")}L${last.x} ${last.y}`;
 }
 
 export function draw({ steps, links }: Outline): Drawing {
   const graph = new Graph({ multigraph: true });
-  graph.setGraph({ nodesep: 14, edgesep: 12, ranksep: 32, marginx: 16, marginy: 20 });
+  graph.setGraph({ nodesep: 14, edgesep: 12, ranksep: 36, marginx: 16, marginy: 20 });
   const longest = Math.max(...steps.map(({ label }) => label.length));
   const box = { width: Math.min(220, Math.max(152, 70 + 6.5 * longest)), height: 48 };
   // Steps are named by position, since the library keeps names as the keys of plain objects.
@@ -48,7 +64,7 @@ export function draw({ steps, links }: Outline): Drawing {
     steps: [...names.values()].map((name) => graph.node(name)),
     links: edges.map((edge) => {
       const { points, x = 0, y = 0 } = graph.edge(edge);
-      return { path: curve(points), at: { x, y } };
+      return { path: curve(points, graph.node(edge.v), graph.node(edge.w), box), at: { x, y } };
     }),
   };
 }
