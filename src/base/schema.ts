@@ -1,4 +1,4 @@
-import { messageOf } from "./errors.ts";
+import { messageOf, UsageError } from "./errors.ts";
 
 /** Anything with `parse`, such as a Zod schema. */
 export interface Schema<T> {
@@ -45,6 +45,15 @@ export function describeMisfit(error: unknown): string {
   if (!Array.isArray(issues)) return messageOf(error);
   return issues
     .slice(0, 20)
-    .map(({ path, message }) => `${path?.join(".") || "the whole"}: ${message}`)
+    .map(({ path, message }) => (path?.length ? `${path.join(".")}: ${message}` : message))
     .join("; ");
+}
+
+/** The arguments that a model gave to a tool, checked. */
+export function argumentsOf<T>(schema: { parse(value: unknown): T }, input: unknown): T {
+  try {
+    return schema.parse(input ?? {});
+  } catch (cause) {
+    throw new UsageError("bad_input", `Invalid arguments: ${describeMisfit(cause)}`, { cause });
+  }
 }

@@ -2,9 +2,12 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
+import type { Limits } from "../agent/budget.ts";
 import { UsageError } from "../base/errors.ts";
 import type { RunEvent } from "../sdk/events.ts";
+import { isOver } from "../sdk/run-summary.ts";
 import { Runs } from "../sdk/runs.ts";
+import { defined } from "../sdk/setup.ts";
 import { exitCodes } from "./exit-codes.ts";
 import { commandLine, type Invocation } from "./invocation.ts";
 import { result, resultAsJson } from "./terminal.ts";
@@ -34,19 +37,34 @@ async function launch(
   return news ?? exitCodes.failed;
 }
 
-/** Resumes a stopped run of the command line in the background. `more` are further flags for `vera resume`. */
-export async function continueDetached(
-  runId: string,
-  { cwd }: { cwd: string },
-  more: readonly string[] = [],
-): Promise<void> {
+type Choices = Pick<Invocation["options"], "configFile" | "model" | "posture" | "sandbox" | "unattended"> & {
+  note?: string | undefined;
+  budget?: { [Unit in keyof Limits]?: number | undefined } | undefined;
+};
+
+function flagsFor({ note, configFile: config, model, posture, sandbox, unattended, budget = {} }: Choices): string[] {
+  // The flags take neither zero nor a negative exponent.
+  const limits = Object.entries(defined(budget)).map(([unit, amount = 0]) => [
+    `budget-${unit}`,
+    unit === "tokens" ? Math.max(Math.floor(amount), 1) : Math.max(amount, 1e-6).toFixed(6),
+  ]);
+  const values = [...Object.entries(defined({ note, config, model, posture, sandbox })), ...limits];
+  return [...values.map(([flag, value]) => `--${flag}=${value}`), ...(unattended ? ["--unattended"] : [])];
+}
+
+/** Resumes a stopped run of the command line in the background. */
+export async function continueDetached(runId: string, { cwd }: { cwd: string }, choices: Choices = {}): Promise<void> {
   let said = "";
-  const news = await launch(["resume", runId, "--background", `--dir=${cwd}`, ...more], ({ stdout, stderr }) => {
-    stdout.resume();
-    stderr.setEncoding("utf8").on("data", (text) => (said += text));
-  });
-  if (typeof news === "number" && /^error: /m.test(said))
-    throw new UsageError("not_resumed", said.slice(said.search(/^error: /m) + "error: ".length).trim());
+  const news = await launch(
+    ["resume", runId, "--background", `--dir=${cwd}`, ...flagsFor(choices)],
+    ({ stdout, stderr }) => {
+      stdout.resume();
+      stderr.setEncoding("utf8").on("data", (text) => (said += text));
+    },
+  );
+  if (typeof news === "string" || isOver((await new Runs({ cwd }).get(runId)).status)) return;
+  const [, error] = /^error: (.*)/ms.exec(said) ?? [];
+  throw new UsageError("not_resumed", error?.trim() ?? `Its process ended with exit code ${news}.`);
 }
 
 /** `--background` runs the same command again, detached. A mistake still shows here, with its exit code. */

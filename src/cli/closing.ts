@@ -1,7 +1,7 @@
 import { cost, duration } from "../base/figures.ts";
 import { plural } from "../base/text.ts";
 import type { ReportedCheck } from "../harness/goal-report.ts";
-import type { RunSummary } from "../sdk/run-summary.ts";
+import { questionsOf, type RunSummary } from "../sdk/run-summary.ts";
 import type { FileChange } from "../workspace/types.ts";
 import { commandLine, host } from "./invocation.ts";
 import { brief, tick } from "./story.ts";
@@ -14,7 +14,7 @@ const part = (title: string, lines: readonly string[]) =>
 
 /** How a run stands, and what the person can do next. */
 export function closing(run: RunSummary<unknown>): string {
-  const { message, output, report, waits } = run;
+  const { message, output, report } = run;
   return [
     `${headline(run)} ${paint("dim", `· ${duration(run.runningMs)} · ${cost(run.usage)}`)}`,
     message && quoted(message),
@@ -22,7 +22,7 @@ export function closing(run: RunSummary<unknown>): string {
       output !== null &&
       quoted(typeof output === "string" ? output : JSON.stringify(output, null, 2)),
     ...(report ? proof(report) : []),
-    ...waits.filter(({ type }) => type === "approval").map(question),
+    ...questionsOf(run).map(question),
     run.branch && `Branch:   ${safe(run.branch)}`,
     nextSteps(run).join("\n"),
   ]
@@ -107,7 +107,7 @@ export function question({ id, summary, reason, detail }: Omit<RunSummary["waits
 export function nextSteps(run: RunSummary<unknown>): string[] {
   if (run.kind === "session" && run.status !== "running" && run.status !== "waiting") return [];
   const runId = safe(run.runId);
-  const approvals = run.waits.filter(({ type }) => type === "approval");
+  const approvals = questionsOf(run);
   const waitId = approvals.length > 1 ? " <waitId>" : "";
   const answers = [
     `Approve:  ${commandLine(`approve ${runId}${waitId}`)}`,

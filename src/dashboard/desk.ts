@@ -1,7 +1,7 @@
 import { oneLine } from "../base/text.ts";
 import type { Board } from "../sdk/chronicle/board.ts";
 import { isDiff } from "../sdk/chronicle/telling.ts";
-import type { RunSummary } from "../sdk/run-summary.ts";
+import { questionsOf, type RunSummary } from "../sdk/run-summary.ts";
 import type { Approval, Resumption } from "./protocol.ts";
 
 /** What the routes work with. */
@@ -15,8 +15,6 @@ export interface Desk {
 
 export const otherHostOf = ({ host }: Desk, run: RunSummary<unknown>): string | undefined =>
   run.host === host ? undefined : run.host;
-
-export const questionsOf = ({ waits }: RunSummary<unknown>) => waits.filter(({ type }) => type === "approval");
 
 type Asked = Pick<Approval, "summary" | "detail" | "reason">;
 

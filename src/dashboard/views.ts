@@ -6,8 +6,8 @@ import { listLessons } from "../harness/lessons/listing.ts";
 import type { Listing } from "../sdk/chronicle/board.ts";
 import { factsOf } from "../sdk/chronicle/facts.ts";
 import { caveatOn } from "../sdk/report/checks.ts";
-import type { RunSummary } from "../sdk/run-summary.ts";
-import { approvalsOf, type Desk, otherHostOf, questionsOf, relayOf } from "./desk.ts";
+import { questionsOf, type RunSummary } from "../sdk/run-summary.ts";
+import { approvalsOf, type Desk, otherHostOf, relayOf } from "./desk.ts";
 import { parsed } from "./input.ts";
 import type { Approval, Pulse, RunChanges, RunList, RunPage, RunRow, StepDiff } from "./protocol.ts";
 

@@ -26,6 +26,8 @@ export interface Attempt extends Pick<AttemptOptions, "ask" | "signal" | "supers
   resumption: Resumption | undefined;
   background?: boolean | undefined;
   sponsor?: Sponsor | undefined;
+  /** A person asked for this run, though it has a sponsor. */
+  forPerson?: boolean | undefined;
   /** The run's folder, for its report. */
   folder?: string | undefined;
   /** Where these are given, the attempt ends with a look at the workspace, whatever it cut off. */
@@ -45,6 +47,7 @@ export async function attemptRun<Output>(
     resumption,
     background,
     sponsor,
+    forPerson,
     snapshots,
     folder,
     emit,
@@ -82,7 +85,7 @@ export async function attemptRun<Output>(
     journal.observe(pass);
   }
   // What an agent or an eval waits for is news to that, and to no person.
-  const notify = (!sponsor || background) && setup.config.notify;
+  const notify = (!sponsor || background || forPerson) && setup.config.notify;
   const notified = notify && (await import("./notify.ts")).notifying(notify, casting, journal, view);
 
   const { remembered, era, notices } = recall(

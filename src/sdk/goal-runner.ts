@@ -1,14 +1,14 @@
-import type { Sponsor } from "../agent/budget.ts";
 import { oneLine } from "../base/text.ts";
 import { loadCatalog } from "../catalog/catalog.ts";
 import { pursueGoal } from "../harness/orchestrator.ts";
 import { Journal, newRunId } from "../journal/journal.ts";
 import { askerOf } from "./approvals.ts";
-import { attemptRun, standsAsItIs } from "./durable-attempt.ts";
+import { type Attempt, attemptRun, standsAsItIs } from "./durable-attempt.ts";
 import { shielded } from "./events.ts";
 import type { Anchored, FlowOptions, GoalOptions, HarnessOptions, ResumeOptions } from "./goal-options.ts";
 import type { Resumption } from "./pinned.ts";
 import { type NewGoal, type Prepared, withNewGoal, withStoredGoal } from "./preparation.ts";
+import type { Resumer } from "./resumption.ts";
 import { postSign, storeIn } from "./run-folders.ts";
 import { applicationHost } from "./run-origin.ts";
 import type { RunSummary } from "./run-summary.ts";
@@ -17,6 +17,8 @@ import { Runs, unlessPruned } from "./runs.ts";
 /** Starts and resumes goals. It is apart from `HarnessRuntime`, so that importing Vera does not load the harness. */
 
 type Options = Anchored<HarnessOptions>;
+
+type Sponsored = Pick<Attempt, "sponsor" | "forPerson">;
 
 const storeOf = ({ store, cwd, env }: Options) => store ?? storeIn(cwd, env);
 
@@ -31,7 +33,7 @@ export async function startFlow(options: Options, name: string | undefined, requ
 export function startGoal(
   options: Options,
   text: string,
-  request: GoalOptions & Pick<NewGoal, "flow" | "proposedChecks"> & { sponsor?: Sponsor },
+  request: GoalOptions & Pick<NewGoal, "flow" | "proposedChecks"> & Sponsored,
 ): Promise<RunSummary> {
   const { clock, host = applicationHost() } = options;
   const runId = newRunId(clock?.now() ?? Date.now());
@@ -49,12 +51,12 @@ export function startGoal(
 export async function resumeGoal(
   options: Options,
   runId: string,
-  { note, ...control }: ResumeOptions,
+  { note, model, ...control }: ResumeOptions & { model?: Resumer },
 ): Promise<RunSummary> {
   const journal = await Journal.open(storeOf(options), runId, options.clock);
   const goOn = (prepared: Prepared, resumption: Resumption) => attempt(options, journal, prepared, resumption, control);
   return journal.closingAfter(
-    async () => standsAsItIs<string>(journal) ?? withStoredGoal({ past: journal.past, note }, options, goOn),
+    async () => standsAsItIs<string>(journal) ?? withStoredGoal({ past: journal.past, note, model }, options, goOn),
   );
 }
 
@@ -63,7 +65,7 @@ async function attempt(
   journal: Journal,
   { casting, known: agents, worktree, ...harness }: Prepared,
   resumption: Resumption | undefined,
-  { signal, background, sponsor }: ResumeOptions & { sponsor?: Sponsor },
+  { signal, background, sponsor, forPerson }: ResumeOptions & Sponsored,
 ): Promise<RunSummary> {
   const { cwd, env, store, onApproval, onEvent, onRecord } = options;
   const { runId } = journal;
@@ -71,7 +73,15 @@ async function attempt(
   if (!store) postSign(runId, cwd, env);
   if (!worktree) await warnOfNeighbours(options, runId, setup.warnings);
   const isolated = worktree && { worktree, ...(await import("./worktree-run.ts")) };
-  const hooks = { ask: askerOf(onApproval, runId), signal, background, sponsor, onRecord, emit: shielded(onEvent) };
+  const hooks = {
+    ask: askerOf(onApproval, runId),
+    signal,
+    background,
+    sponsor,
+    forPerson,
+    onRecord,
+    emit: shielded(onEvent),
+  };
   const folder = store ? undefined : storeIn(cwd, env).folderOf(runId);
   const run = await attemptRun<string>(
     journal,

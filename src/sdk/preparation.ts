@@ -14,7 +14,7 @@ import { withFlow, writeHandOver } from "./goal-flow.ts";
 import { type GoalOptions, requireGlobs } from "./goal-options.ts";
 import { chosen, configuredPermissions } from "./permissions.ts";
 import { type PinnedGoal, type Remembered, type Resumption, recall } from "./pinned.ts";
-import { choicesIn, type RunChoices, setUpAgain } from "./resumption.ts";
+import { choicesIn, type Resumer, type RunChoices, setUpAgain } from "./resumption.ts";
 import { snapshotsIn } from "./run-folders.ts";
 import { type Place, type Setup, setUp } from "./setup.ts";
 import type { Worktree } from "./worktree-run.ts";
@@ -103,7 +103,7 @@ export async function withNewGoal<T>(
 }
 
 export async function withStoredGoal<T>(
-  { past, note }: { past: readonly JournalRecord[]; note: string | undefined },
+  { past, note, model }: { past: readonly JournalRecord[]; note: string | undefined; model: Resumer | undefined },
   options: RunChoices,
   work: (prepared: Prepared, resumption: Resumption) => Promise<T>,
 ): Promise<T> {
@@ -111,7 +111,7 @@ export async function withStoredGoal<T>(
   if (kind !== "goal") throw new UsageError("other_run", `Run ${runId} is the ${kind} "${title}", not a goal.`);
   const { pinned, tree } = recall<StoredGoal>(past);
   const { goal } = pinned;
-  const { setup, permissions, choices, current } = await setUpAgain(past, options);
+  const { setup, permissions, choices, current } = await setUpAgain(past, options, model);
   const casting = new Casting(setup, permissions, [], await placeOf(setup, pinned));
 
   const given = commands(goal.checks).filter((line) => !pinned.proposed?.includes(line));

@@ -1,4 +1,5 @@
 import { relative } from "node:path";
+import { stricter } from "../agent/policy.ts";
 import type { JournalRecord } from "../journal/records.ts";
 import { existing, linkTarget, within } from "../workspace/paths.ts";
 import { configuredPermissions, onResume, type Permissions } from "./permissions.ts";
@@ -24,14 +25,27 @@ function ownLogs(root: string): string[] {
   return targets.flatMap((path) => (path && within(root, path) ? [relative(root, path)] : []));
 }
 
-/** `choices` are the ones made now, and `current` all that hold. A `ceiling` takes the place of the config's permissions. */
-export async function setUpAgain(past: readonly JournalRecord[], options: RunChoices, ceiling?: Permissions) {
+/** A model that resumes a run. Its `permissions`, if it has any of its own, take the place of the config's. */
+export interface Resumer {
+  permissions?: Permissions | undefined;
+}
+
+/**
+ * `choices` are the ones made now that last, and `current` all that hold. A model's resume undoes no narrowing and
+ * gives no budget, and none of its other settings is remembered.
+ */
+export async function setUpAgain(past: readonly JournalRecord[], options: RunChoices, model?: Resumer) {
   const { pinned, remembered, adopted } = recall<Pinned & { configured: Permissions }>(past);
-  const choices = choicesIn(options);
-  const current = remember(remembered, choices);
+  const given = choicesIn(options);
+  const posture = given.posture && stricter(given.posture, remembered.posture ?? "full_access");
+  const choices: Remembered = model ? { posture, budget: {}, logs: given.logs } : given;
+  const current = remember(remembered, { ...given, ...choices });
   const setup = await setUp({ ...options, ...current });
+  const ceiling = model?.permissions;
   const { permissions, withheld } = ceiling
-    ? onResume(pinned.permissions, undefined, ceiling, {})
+    ? onResume(pinned.permissions, undefined, ceiling, {
+        posture: stricter(ceiling.posture, current.posture ?? "full_access"),
+      })
     : onResume(pinned.permissions, adopted ? undefined : pinned.configured, configuredPermissions(setup, "auto"), {
         ...options,
         posture: current.posture,

@@ -73,4 +73,9 @@ export const isOver = (status: RunStatus | undefined): boolean => status === "co
 /** A failed run has ended too, though it can be tried again. */
 export const hasEnded = (status: RunStatus): boolean => isOver(status) || status === "failed";
 
+export const questionsOf = ({ waits }: RunSummary<unknown>) => waits.filter(({ type }) => type === "approval");
+
+/** Whether the run's last attempt was told to pause, however it then stopped. */
+export const isPausing = ({ waits }: RunSummary<unknown>): boolean => waits.some(({ type }) => type === "pause");
+
 export const languageOf = ({ input }: RecordOf<"start">) => ("definitions" in Object(input) ? "yaml" : "typescript");

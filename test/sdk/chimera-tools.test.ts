@@ -164,6 +164,17 @@ describe("a workflow that a goal's agent started", () => {
     expect((await w.resume(paused)).status).toBe("completed");
   });
 
+  test("is the only run that the goal's agent can resume", async () => {
+    const said = [];
+    const resuming = () => call("chimera", { resumeRunId: other.runId });
+    const w = goalWith({
+      worker: byTurn([resuming, ({ lastText }) => said.push(lastText) && write("right\n"), "Done."]),
+    });
+    const other = await new ChimeraRuntime({ cwd: w.cwd, env: w.env, adapter: w.model, sandbox: "off" }).run("fix");
+    await w.run();
+    expect(said[0]).toMatch(/was not started as part of this work/);
+  });
+
   test("does not strand the goal when its file is gone", async () => {
     const w = goalWith({ worker: byTurn([start("fix"), bash("rm -rf nothing"), "Done."]) });
     const parked = await w.runtime({ onApproval: ({ summary }) => summary === "Keep it?" || undefined }).run(goal);
@@ -219,6 +230,26 @@ describe("the desk", () => {
     const resume = ({ runId }) => desk.call("chimera", { resumeRunId: runId }, caller);
     expect((await resume(await w.run())).text).toMatch(/waiting at clean.*Only a person can answer.*rm -rf build/s);
     expect(await resume(await w.runtime().run("hidden"))).toMatchObject({ isError: true, runs: [] });
+  });
+
+  test.each([
+    [
+      "with permissions of its own",
+      { patron: { permissions: { posture: "auto", allow: [], deny: [], sandbox: "off" } } },
+    ],
+    ["under a wider posture", { posture: "auto" }],
+  ])("keeps what a person chose for a run, for a model %s", async (_, more) => {
+    const steps = {
+      gate: { type: "approval", message: "Go?", next: "make" },
+      ...{ make: shell("touch made", { next: "end" }), end: done },
+    };
+    const w = chimeras({ main: steps });
+    const { runId } = await w.run();
+    await w.runtime({ posture: "ask" }).resume(runId);
+    await w.runs.answer(runId, { approved: true });
+    const desk = new ChimeraDesk({ cwd: w.cwd, env: w.env, conversation: "mine" });
+    const { text } = await desk.call("chimera", { resumeRunId: runId }, { ...caller, ...more, unattended: true });
+    expect(text).toMatch(/waiting at make.*Only a person can answer/s);
   });
 
   test.each([{}, { name: "slow", confirmed: true }, { name: 3 }, { resumeRunId: "../x" }])(

@@ -21,8 +21,8 @@ describe.skipIf(lacks("chromium"))("vera ui, in Chromium", () => {
   afterAll(() => browser?.close());
 
   /** Starts the dashboard, and opens its address. The test fails if the page throws, or asks another origin for anything. */
-  async function open({ start }) {
-    const server = start(["ui"]);
+  async function open({ start }, ...flags) {
+    const server = start(["ui", ...flags]);
     const [address] = await once(createInterface(server.child.stdout), "line");
     const { origin } = new URL(address);
     const context = await browser.newContext();
@@ -94,6 +94,7 @@ describe.skipIf(lacks("chromium"))("vera ui, in Chromium", () => {
     await page.getByLabel("Reason").fill("Not that file");
     await press("Reject");
     await see("Nothing waits for you");
+    await expect.poll(() => page.evaluate(() => document.activeElement.tagName), patience).toBe("MAIN");
     await follow("Runs");
     await follow(goal);
     await see("A person rejected this, saying: Not that file", ".callout");
@@ -110,7 +111,7 @@ describe.skipIf(lacks("chromium"))("vera ui, in Chromium", () => {
         : { ...call("read", { path: "answer.txt" }), delayMs: 300 };
     const vera = await cli({ worker });
     const running = vera.run();
-    const { page, press, follow, see } = await open(vera);
+    const { page, press, follow, see } = await open(vera, "--posture", "ask");
     await follow(goal);
     await see("Waiting for mock/worker");
     const { runId } = await vera.latest();
@@ -125,7 +126,7 @@ describe.skipIf(lacks("chromium"))("vera ui, in Chromium", () => {
     await page.getByLabel("Tokens").fill("765432");
     await press("Resume");
     await expect.poll(() => told, patience).toEqual([note]);
-    expect(vera.read(`.chimera/runs/${runId}/journal.jsonl`)).toContain('"tokens":765432');
+    expect(vera.read(`.chimera/runs/${runId}/journal.jsonl`)).toMatch(/"resume".*"posture":"ask".*"tokens":765432/);
 
     await press("Cancel…");
     await press("Keep it");

@@ -184,6 +184,17 @@ test.each([
   expect(world.read()).toBe("right\n");
 });
 
+test("a run that a person is pausing does not go on after the client has left", async () => {
+  const world = await project();
+  const { call, client, closed } = await world.connect();
+  const { runId } = await call("chimera", { name: "slow", background: true });
+  await world.began();
+  const pausing = world.vera("pause", runId);
+  await soon(async () => expect((await world.latest()).waits).toMatchObject([{ type: "pause" }]));
+  await Promise.all([client.close(), closed, pausing]);
+  expect((await world.latest()).status).toBe("interrupted");
+});
+
 test.each(["2025-03-26", "2025-06-18"])("standard output is all protocol, for a client of %s", async (version) => {
   const { cwd, env } = await project();
   const child = spawn(builtCommand[0], [builtCommand[1], "mcp"], { cwd, env });

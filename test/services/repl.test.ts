@@ -37,7 +37,7 @@ async function repl(c, args = [], options = {}) {
 describe.skipIf(lacks("tmux"))("the REPL on a terminal", () => {
   test("shows Markdown, rows and diffs, a retried reply once, and escapes as text", async () => {
     const paragraphs = Array.from({ length: 30 }, (_, n) => `Paragraph ${n} here.`).join("\n\n");
-    const text = `# Done\n\nIt is **right**. \x1b[2J\n\n${paragraphs}\n\n\`\`\`sh\ncat answer.txt\n\`\`\``;
+    const text = `# Done\n\nIt is **right**, as 2*3*4. \x1b[2J\n\n${paragraphs}\n\n\`\`\`sh\ncat answer.txt\n\`\`\``;
     const replies = [write("right\n"), { text, fault: "cut_off" }, { text }];
     const c = await talk(() => replies.shift());
     const terminal = await repl(c, [], { rows: 20 });
@@ -46,7 +46,7 @@ describe.skipIf(lacks("tmux"))("the REPL on a terminal", () => {
     const screen = terminal.screen();
     expect(screen).toMatch(/^Vera · mock\/worker · posture auto · sandbox off\n.*vera-test-/);
     expect(screen).toMatch(/· write answer.txt \+1 -1\n.*@@.*\n +│ -wrong\n +│ \+right\n/);
-    expect(screen).toContain("It is right. \\u001b[2J");
+    expect(screen).toContain("It is right, as 2*3*4. \\u001b[2J");
     for (let n = 0; n < 30; n++) expect(times(screen, `Paragraph ${n} `)).toBe(1);
     expect(terminal.screen("-e")).toContain("\x1b[1mright");
     terminal.type("C-d");
@@ -96,7 +96,7 @@ describe.skipIf(lacks("tmux"))("the REPL on a terminal", () => {
     terminal.send("Sleep");
     await vi.waitFor(() => expect(processesWith(marker.slice(6))).not.toEqual([]), 30_000);
     terminal.type("C-c");
-    await terminal.settles(/Stopped/);
+    await terminal.settles(/Cut off: bash sleep 600\S+\s+Stopped/);
     await vi.waitFor(() => expect(processesWith(marker.slice(6))).toEqual([]));
     terminal.send("Hang");
     await terminal.shows(/Thinking/);
@@ -196,6 +196,29 @@ describe.skipIf(lacks("tmux"))("the REPL on a terminal", () => {
     const [, tokensLeft] = /"resume".*"tokens":(\d+)/.exec(c.read(`.chimera/runs/${json.runId}/journal.jsonl`));
     expect(Number(tokensLeft)).toBeLessThan(100_000);
   });
+
+  test.each(["a person paused", "began elsewhere"])("leaves a run stopped that %s", async (why) => {
+    const wait = shell(`test -e failed || { touch failed; exit 1; }; touch began; ${until("go")}`, { next: "after" });
+    const resumes = why === "began elsewhere";
+    const calls = [];
+    const c = await talk(() => calls.shift() ?? "Started.");
+    writeFiles(c.cwd, workflowFiles({ slow: { wait, after: shell("touch after", { next: "end" }), end: done } }));
+    const { runId: resumeRunId } = (await c.vera("workflow", "run", "slow", "--json")).json;
+    calls.push(resumes ? call("chimera", { resumeRunId, background: true }) : inBackground("slow"));
+    const slow = async () => (await c.vera("runs", "--json")).json.find(({ kind }) => kind === "workflow");
+    const terminal = await repl(c);
+    terminal.send("Start");
+    await terminal.settles(/chimeras: slow › wait/);
+    const pausing = resumes || c.vera("pause", (await slow()).runId);
+    if (resumes) terminal.type("C-d");
+    await vi.waitFor(async () => expect((await slow()).waits).toMatchObject([{ type: "pause" }]), 30_000);
+    if (!resumes) terminal.type("C-d");
+    await terminal.shows(/Handing over/);
+    writeFiles(c.cwd, { go: "" });
+    await terminal.shows(/slow stays stopped until you resume it[\s\S]*exit 0/);
+    await pausing;
+    expect([(await slow()).status, existsSync(join(c.cwd, "after"))]).toEqual(["paused", false]);
+  });
 });
 
 describe("the REPL between pipes", () => {
@@ -242,6 +265,12 @@ describe("the REPL between pipes", () => {
     const timed = await piped(slow, ["1", "2", "3", "4"], "--budget-minutes", "0.024");
     expect(times(timed.stdout, "Yes.")).toBeLessThan(3);
     expect(timed.stderr).toContain("is used up");
+  });
+
+  test("has `notify` told of a goal", async () => {
+    const c = await talk(parrot, { config: { notify: "echo $VERA_STATUS > told" } });
+    await piped(c, [`/run ${goal} --check ${check}`]);
+    expect(c.read("told")).toBe("completed\n");
   });
 
   test("tells a resumed conversation, once, what a run did", async () => {

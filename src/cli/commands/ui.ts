@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
-import type { Resumption } from "../../dashboard/protocol.ts";
 import { startDashboard } from "../../dashboard/server.ts";
 import { Runs } from "../../sdk/runs.ts";
 import { continueDetached } from "../background.ts";
@@ -9,11 +8,6 @@ import { interruptible, progress, result, resultAsJson, safe } from "../terminal
 
 /** The build puts the page beside the chunk that holds this module. */
 const page = fileURLToPath(new URL("dashboard", import.meta.url));
-
-function flagsOf({ note, budget = {} }: Resumption): string[] {
-  const limits = Object.entries(budget).map(([name, amount]) => [`budget-${name}`, amount]);
-  return [["note", note], ...limits].flatMap(([flag, value]) => (value === undefined ? [] : `--${flag}=${value}`));
-}
 
 export function ui({ flags, options }: Invocation): Promise<number> {
   const cwd = Runs.nearest(options).root;
@@ -25,7 +19,8 @@ export function ui({ flags, options }: Invocation): Promise<number> {
       port: flags.port ?? 0,
       page,
       host,
-      resume: (runId, how) => continueDetached(runId, { cwd }, flagsOf(how)),
+      resume: (runId, { note, budget }) =>
+        continueDetached(runId, { cwd }, { ...options, note, budget: { ...options.budget, ...budget } }),
     });
     if (flags.json) resultAsJson({ address });
     else result(address);

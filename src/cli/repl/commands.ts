@@ -77,7 +77,7 @@ export function budgetOf({ allowance: { spent, limits, usage } }: Chat): string 
   const unpriced = usage.usd === null && usage.inputTokens > 0;
   const parts = [
     !unpriced && `${dollars(spent.usd)} of ${dollars(limits.usd)}`,
-    `${count(spent.tokens)} of ${count(limits.tokens)} tokens`,
+    `${count(spent.tokens)} of ${count(limits.tokens)} tokens${usage.cacheReadTokens > 0 ? " without the cached ones" : ""}`,
     `${duration(spent.minutes * 60_000)} of ${duration(limits.minutes * 60_000)}`,
   ];
   return `Spent: ${parts.filter(Boolean).join(", ")}.`;

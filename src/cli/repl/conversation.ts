@@ -92,15 +92,13 @@ export async function converse(context: Context): Promise<boolean> {
 }
 
 async function detach({ chat, surface }: Context, { run, budget }: HandOver): Promise<boolean> {
-  // The flags take neither zero nor a negative exponent.
-  const flags = Object.entries(budget).map(([unit, amount]) =>
-    unit === "tokens"
-      ? `--budget-tokens=${Math.max(Math.floor(amount), 1)}`
-      : `--budget-${unit}=${Math.max(amount, 1e-6).toFixed(6)}`,
-  );
   const name = brief(run.title, 40);
+  if (!budget) {
+    surface.note(`${hanging("", `${name} stays stopped until you resume it.`)}\n${nextSteps(run).join("\n")}`);
+    return true;
+  }
   try {
-    await continueDetached(run.runId, chat.settings, flags);
+    await continueDetached(run.runId, chat.settings, { budget });
     const cutOff = run.steps.some(({ status }) => status === "stopped")
       ? " Its step was cut off, so it may ask before it repeats that."
       : "";

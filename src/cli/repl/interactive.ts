@@ -103,7 +103,7 @@ export class InteractiveSurface implements Surface {
       return await this.#stoppable((signal) => work(signal, show));
     } finally {
       this.#turn = undefined;
-      this.#draw(turn.end());
+      this.#draw(turn.finish());
     }
   }
 

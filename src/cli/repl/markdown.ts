@@ -54,7 +54,10 @@ export function renderBlocks(source: string, width: number): Block[] {
         case "strong":
           return styled("bold", "**", inner);
         case "emphasis":
-          return styled("italic", "*", inner);
+          // Within a word, as in 2*3*4, the marks are hardly ever meant as emphasis.
+          return /[\p{L}\p{N}]/u.test(source.charAt((node.position?.start.offset ?? 0) - 1))
+            ? `*${inner}*`
+            : styled("italic", "*", inner);
         case "delete":
           return styled("strikethrough", "~~", inner);
         case "inlineCode":

@@ -16,6 +16,7 @@ const gutter = "    │ ";
 export class TurnView {
   readonly #reply = new ReplyStream();
   readonly #began = performance.now();
+  readonly #calls = new Set<string>();
   #agent: string | undefined;
   #action = "Working";
   #frame: { live: string[]; keptUntil: number } | undefined;
@@ -30,13 +31,17 @@ export class TurnView {
     if (event.type === "text") this.#reply.add(event.delta);
     if (event.type === "model_call")
       this.#action = event.agent === this.#agent ? "Thinking" : `${event.agent} is thinking`;
-    if (event.type === "tool_call") this.#action = event.summary;
+    if (event.type === "tool_call") {
+      this.#action = event.summary;
+      this.#calls.add(event.summary);
+    }
+    if (event.type === "tool_result" || event.type === "tool_cut_off") this.#calls.delete(event.summary);
     if (event.type === "model_error") {
       this.#reply.discard();
       this.#frame = undefined;
       this.#action = `Waiting for ${event.model}`;
     }
-    if (event.type === "model_reply" && event.agent === this.#agent) return this.end(event.text);
+    if (event.type === "model_reply" && event.agent === this.#agent) return this.#end(event.text);
     const rows = this.#rowsFor(event);
     if (rows.length === 0) return rows;
     if (!this.#inRows) rows.unshift("");
@@ -49,8 +54,13 @@ export class TurnView {
     this.#inRows = false;
   }
 
-  /** The rest of a reply. Without `text`, as much as had come when the turn was stopped. */
-  end(text?: string): string[] {
+  /** What a stopped turn leaves: as much of its reply as had come, and the calls that it cut off. */
+  finish(): string[] {
+    return [...this.#end(), ...[...this.#calls].flatMap((summary) => this.take({ type: "tool_cut_off", summary }))];
+  }
+
+  /** The rest of a reply. */
+  #end(text?: string): string[] {
     const rows = this.#reply.end(columns(), text);
     this.#frame = undefined;
     if (rows.length > 0) this.#inRows = false;

@@ -48,6 +48,8 @@ export async function act(path: string, body: object = {}): Promise<boolean> {
     ({ message }: Error) => ({ message, failed: true }),
   );
   notice.set(said);
+  // The button is about to go, and would take the keyboard's place on the page with it.
+  if (!said.failed) setTimeout(() => document.querySelector("main")?.focus({ preventScroll: true }));
   actions.set(actions.value + 1);
   return !said.failed;
 }

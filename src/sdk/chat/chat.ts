@@ -181,7 +181,7 @@ export class Chat {
     const { startGoal } = await import("../goal-runner.ts");
     const { cwd, env } = this.settings;
     const run = await this.allowance.spending((sponsor) =>
-      startGoal({ ...options, cwd, env }, goal, { ...request, sponsor }),
+      startGoal({ ...options, cwd, env }, goal, { ...request, sponsor, forPerson: true }),
     );
     await this.#note(describeGoal(run), goal);
     return run;

@@ -91,6 +91,9 @@ async function follow(
 
   const earlier = (effect.cutOff?.intent as ToolIntent | undefined)?.runId;
   const runId = earlier ?? (resumeRunId ? String(resumeRunId).trim() : newRunId(Date.now()));
+  // Whoever can start a goal, such as a model in another program, gets no hold on a person's runs through it.
+  if (resumeRunId && context.durable && (await desk.call("chimera_status", { runId })).isError)
+    return refusal(`Run ${JSON.stringify(runId)} was not started as part of this work, so you cannot resume it.`);
   await effect.begin({ summary, repeatable: false, runId } satisfies ToolIntent);
   if (background) return desk.call("chimera", input, { ...caller, runId });
 

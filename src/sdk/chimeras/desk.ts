@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { messageOf, UsageError, VeraError } from "../../base/errors.ts";
 import { paragraphs } from "../../base/prompt-text.ts";
-import { describeMisfit } from "../../base/schema.ts";
+import { argumentsOf } from "../../base/schema.ts";
 import { newRunId } from "../../journal/journal.ts";
 import { hasWorkflowFiles } from "../../workflow/library.ts";
 import type { RunEvent } from "../events.ts";
@@ -28,12 +28,6 @@ const runInput = z.strictObject({
 });
 const idInput = z.strictObject({ runId: optionalText });
 
-function parsed<T>(schema: z.ZodType<T>, input: unknown): T {
-  const { data, error } = schema.safeParse(input ?? {});
-  if (error) throw new UsageError("bad_input", `Invalid arguments: ${describeMisfit(error)}`);
-  return data;
-}
-
 const reply = (text: string, runs: ChimeraRun[], isError = false): DeskReply => ({ text, isError, runs });
 
 /** What goes wrong on purpose is an answer, and no exception. */
@@ -48,6 +42,7 @@ export class ChimeraDesk {
   readonly #attempts = new Map<Promise<ChimeraRun>, AbortController>();
   readonly #open = new Map<string, ChimeraRun>();
   readonly #going = new Set<string>();
+  readonly #begun = new Set<string>();
 
   constructor(options: DeskOptions) {
     this.#options = options;
@@ -61,8 +56,8 @@ export class ChimeraDesk {
 
   call(tool: string, input: unknown, caller: Caller & Errand = {}): Promise<DeskReply> {
     const work = async () => {
-      if (tool === "chimera") return this.#run(parsed(runInput, input), caller);
-      const { runId } = parsed(idInput, input);
+      if (tool === "chimera") return this.#run(argumentsOf(runInput, input), caller);
+      const { runId } = argumentsOf(idInput, input);
       return tool === "chimera_status" ? this.#status(runId) : this.#cancel(runId);
     };
     return answering(work());
@@ -111,6 +106,11 @@ export class ChimeraDesk {
   /** The ids of the runs that are queued or at work in this process. */
   going(): string[] {
     return [...this.#going];
+  }
+
+  /** Whether this desk started the run, and did not only resume it. */
+  began(runId: string): boolean {
+    return this.#begun.has(runId);
   }
 
   /** Resolves once no run is going on in this process. */
@@ -184,6 +184,7 @@ export class ChimeraDesk {
     const onView = (view: RunView) => {
       const run = this.#roster.describe(view, true, background);
       if (!seen) this.#roster.add(run.runId, background);
+      if (!resumeRunId) this.#begun.add(run.runId);
       seen = view;
       this.#going.add(run.runId);
       this.#note(run);

@@ -131,7 +131,7 @@ export async function resumeChimera(
       );
 
     // Only a budget that is given for this resume raises the workflow's own limits.
-    const again = await setUpAgain(past, { ...options, budget: request.budget }, patron?.permissions);
+    const again = await setUpAgain(past, { ...options, budget: request.budget }, patron);
     const casting = new Casting(again.setup, again.permissions, options.tools);
     await noteChangedFiles(casting, definitions);
     const cast = {

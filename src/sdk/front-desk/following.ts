@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { JournalRecord } from "../../journal/records.ts";
 import type { Roster } from "../chimeras/roster.ts";
 import type { RunEvent } from "../events.ts";
-import { hasEnded } from "../run-summary.ts";
+import { hasEnded, questionsOf } from "../run-summary.ts";
 import { RunView } from "../run-view.ts";
 import type { Runs } from "../runs.ts";
-import { type FollowedRun, isGoing, questionsOf } from "./standing.ts";
+import { type FollowedRun, isGoing } from "./standing.ts";
 
 export interface Listener {
   /** Aborting ends the waiting, and never the run. */

@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { messageOf, UsageError, VeraError } from "../../base/errors.ts";
 import { paragraphs } from "../../base/prompt-text.ts";
-import { describeMisfit } from "../../base/schema.ts";
+import { argumentsOf } from "../../base/schema.ts";
 import { isText, oneLine } from "../../base/text.ts";
 import type { ToolSpec } from "../../models/types.ts";
 import { ChimeraDesk } from "../chimeras/desk.ts";
@@ -9,10 +9,10 @@ import { describeRun, describeRuns } from "../chimeras/report.ts";
 import { Roster } from "../chimeras/roster.ts";
 import type { ChimeraRun } from "../chimeras/types.ts";
 import type { RunEvent } from "../events.ts";
-import { hasEnded, type RunSummary } from "../run-summary.ts";
+import { hasEnded, isPausing, type RunSummary } from "../run-summary.ts";
 import { Runs } from "../runs.ts";
 import { followRun, type Heard, type Listener } from "./following.ts";
-import { attemptGoal, type GoalRequest, type Settings, settingsToResume } from "./goals.ts";
+import { attemptGoal, type GoalRequest, type Settings } from "./goals.ts";
 import { describeStanding, lineOf, standingOf } from "./standing.ts";
 import { followInput, goalInput, longestWaitSeconds, toolsWith } from "./tool-specs.ts";
 
@@ -45,9 +45,7 @@ const listedEndedRuns = 10;
 function parsed<T>(schema: z.ZodType<T>, input: object): T {
   // Some models send null, or empty text, for what they mean to leave out.
   const given = Object.entries(input).filter(([key, value]) => (value ?? "") !== "" || !isKnown(key));
-  const { data, error } = schema.safeParse(Object.fromEntries(given));
-  if (error) throw new UsageError("bad_input", `Invalid arguments: ${describeMisfit(error)}`);
-  return data;
+  return argumentsOf(schema, Object.fromEntries(given));
 }
 
 const isKnown = (key: string) => Object.hasOwn(goalInput.shape, key) || Object.hasOwn(followInput.shape, key);
@@ -154,12 +152,11 @@ export class FrontDesk {
 
   async #beginChimera(input: Record<string, unknown>): Promise<Begun> {
     const own = isText(input.resumeRunId) ? await this.#roster.find(input.resumeRunId.trim()) : undefined;
-    const settings = own ? await settingsToResume(this.#options.settings, own.runId) : this.#options.settings;
     if (this.#closing.signal.aborted) throw new UsageError("closed", "The server is shutting down.");
     // A `background` of the wrong type is left for the desk to refuse.
     const background = input.background === false ? true : (input.background ?? true);
     const request = { ...input, ...(own && { resumeRunId: own.runId }), background };
-    const { text, runs } = await this.#chimeras.call("chimera", request, settings);
+    const { text, runs } = await this.#chimeras.call("chimera", request, this.#options.settings);
     const [run] = runs;
     if (!run) throw new UsageError("refused", text);
     return { runId: run.runId, notes: text.slice(describeRun(run).length).split("\n\n").filter(Boolean) };
@@ -191,8 +188,10 @@ export class FrontDesk {
     });
   }
 
-  #settled({ runId, status }: RunSummary<unknown>): void {
-    if (!this.#closing.signal.aborted || status !== "interrupted" || this.#handOvers.has(runId)) return;
+  #settled(run: RunSummary<unknown>): void {
+    const { runId, status } = run;
+    if (!this.#closing.signal.aborted || status !== "interrupted" || isPausing(run) || this.#handOvers.has(runId))
+      return;
     const { handOver, onProblem } = this.#options;
     const failed = (error: unknown) => onProblem(`Run ${runId} stays interrupted: ${messageOf(error)}`);
     this.#handOvers.set(runId, handOver(runId).catch(failed));

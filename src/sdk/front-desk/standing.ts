@@ -5,6 +5,7 @@ import { namePaths } from "../../harness/tree.ts";
 import { describeRun } from "../chimeras/report.ts";
 import type { ChimeraRun } from "../chimeras/types.ts";
 import type { Standing } from "../events.ts";
+import { questionsOf } from "../run-summary.ts";
 
 /** How a run stands, for a model in another program: as text, and as data. Both are of bounded size. */
 
@@ -17,7 +18,6 @@ const longestOutput = 20_000;
 const listedChanges = 50;
 
 export const isGoing = ({ status }: ChimeraRun) => status === "queued" || status === "running";
-export const questionsOf = ({ waits }: ChimeraRun) => waits.filter(({ type }) => type === "approval");
 
 function adviceOn(run: ChimeraRun): string | undefined {
   const { runId, kind, status, reason, resumable, waits } = run;

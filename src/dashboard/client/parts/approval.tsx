@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { Approval } from "../../protocol.ts";
-import { act } from "../api.ts";
+import { act, notice } from "../api.ts";
 import { runPath } from "../route.ts";
 import { Dialog } from "./dialog.tsx";
 import { Diff } from "./diff.tsx";
@@ -49,6 +49,11 @@ function Card({ approval, namesRun, settled }: { approval: Approval; namesRun: b
     const answered = await act(runPath(runId, "answer"), { waitId: id, approved, reason });
     setBusy(answered);
     return answered;
+  }
+
+  function approve() {
+    if (ready) answer(true);
+    else if (!busy) notice.set({ message: "Not approved: this card had only just appeared. Try again.", failed: true });
   }
 
   return (
@@ -102,7 +107,7 @@ function Card({ approval, namesRun, settled }: { approval: Approval; namesRun: b
               Reject…
             </button>
             {!shortened && (
-              <button type="button" class="primary" aria-disabled={!ready} onClick={() => ready && answer(true)}>
+              <button type="button" class="primary" aria-disabled={!ready} onClick={approve}>
                 Approve
               </button>
             )}

@@ -58,7 +58,7 @@ export function Controls({ run }: { run: RunPage }) {
 function ResumeDialog({ run, verb, onClose }: { run: RunPage; verb: string; onClose(): void }) {
   const { usage, runningMs, pauses } = run;
   const used: Record<string, string> = {
-    usd: price(usage.usd),
+    usd: price(usage.inputTokens === 0 ? 0 : usage.usd),
     tokens: count(usage.inputTokens - usage.cacheReadTokens + usage.outputTokens),
     minutes: duration(runningMs),
   };
