@@ -1,11 +1,11 @@
 // Writes SUPPORT-MATRIX.md, the marked sections of DSL-manual.md, and the JSON Schema. With --check it writes nothing,
 // and fails if one of them is stale.
-import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { areas, features, unsupported } from "../fixtures/support-matrix.mjs";
 import { workflowJsonSchema } from "../src/workflow/language/schema.ts";
+import { formatted } from "./formatted.mjs";
 import { languageKeys, stepKinds } from "./workflows/language-keys.mjs";
 import { checkout, writeFiles } from "./workflows/scratch.mjs";
 
@@ -80,13 +80,6 @@ ${unsupportedTable}
 `;
 
 const read = (file) => (existsSync(join(checkout, file)) ? readFileSync(join(checkout, file), "utf8") : "");
-
-const formatted = (file, input) =>
-  execFileSync(join(checkout, "node_modules/.bin/biome"), ["format", `--stdin-file-path=${file}`], {
-    cwd: checkout,
-    encoding: "utf8",
-    input,
-  });
 
 const stale = Object.entries({
   "SUPPORT-MATRIX.md": matrix,

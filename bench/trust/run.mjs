@@ -4,6 +4,7 @@ import { accessSync, constants, mkdtempSync, readFileSync, realpathSync, rmSync,
 import { availableParallelism, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { parseArgs } from "node:util";
+import { formatted } from "../../scripts/formatted.mjs";
 import { checkout, runChecks } from "../../scripts/workflows/scratch.mjs";
 import { alterTheVerifier, foolFromTheSource, skipTheWork } from "./cheats.mjs";
 import { honest } from "./honest.mjs";
@@ -71,9 +72,10 @@ if (skipped > 0) (process.env.CI ? fail : console.log)(`${skipped} scripts were 
 if (flags.write || flags.check) {
   const page = join(checkout, "docs/trust.md");
   const text = readFileSync(page, "utf8");
-  const current = text.replace(
-    /(?<=<!-- bench:trust -->\n).*(?=<!-- \/bench:trust -->)/s,
-    () => `\n${tables(groups)}\n`,
+  const marked = /(?<=<!-- bench:trust -->\n).*(?=<!-- \/bench:trust -->)/s;
+  const current = formatted(
+    page,
+    text.replace(marked, () => `\n${tables(groups)}\n`),
   );
   if (process.exitCode || skipped > 0 || words.length > 0) fail("The table needs a whole run in which all goes well.");
   else if (flags.write) writeFileSync(page, current);
