@@ -3,6 +3,7 @@ import { cost, duration } from "../base/figures.ts";
 import { oneLine } from "../base/text.ts";
 import type { RunEvent, Standing } from "../sdk/events.ts";
 import { labelOf } from "../workflow/trail.ts";
+import { withinMargins } from "./layout.ts";
 import { cross, tick } from "./story.ts";
 import { paint, safe } from "./terminal.ts";
 
@@ -35,7 +36,7 @@ export class Checklist {
   /** Prints above the checklist, for good. */
   print(text: string): void {
     if (this.#timer) this.#update.clear();
-    process.stderr.write(`${text}\n`);
+    process.stderr.write(`${withinMargins(text, process.stderr.columns || 80)}\n`);
     if (this.#timer) this.#draw();
   }
 

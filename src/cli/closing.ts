@@ -31,6 +31,7 @@ export function closing(run: RunSummary<unknown>): string {
 }
 
 function headline({ status, reason, verifiedBy, report }: RunSummary<unknown>): string {
+  if (status === "completed" && reason === "undone") return paint(["bold", "yellow"], "Completed, and then undone");
   if (status === "completed" && !verifiedBy) return paint(["bold", "green"], "Completed");
   if (status === "completed") {
     const altered = report?.checks.some(({ tests }) => tests?.verdict === "bent" || tests?.verdict === "unprotected");

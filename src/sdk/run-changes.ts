@@ -142,5 +142,6 @@ export async function undoRun(
     const message = `Undo stopped part-way: ${messageOf(cause)}. Nothing is lost. Fix that, and run it again.`;
     throw new StorageError("undo_failed", message, { cause });
   });
+  if (history.stop && restored.length + removed.length > 0) journal.append({ ...history.stop, reason: "undone" });
   return { runId, restored, removed, cancelled, ...leftOut };
 }

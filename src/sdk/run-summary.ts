@@ -10,7 +10,7 @@ export interface RunSummary<Output = string> {
   runId: string;
   kind: string;
   status: RunStatus;
-  /** A stable code: `no_change`; `budget` or `quota`; `blocked`, `stalled`, `limit` or `rejected`. */
+  /** A stable code: `no_change` or `undone`; `budget` or `quota`; `blocked`, `stalled`, `limit` or `rejected`. */
   reason: string | null;
   /** The reason in words. */
   message: string | null;

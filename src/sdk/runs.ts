@@ -186,8 +186,11 @@ export class Runs {
     const { status } = await this.get(runId);
     if (!hasEnded(status)) {
       await this.#store.post(runId, { type: "cancel" });
-      const cancel = await this.#canceller(runId);
-      await this.#onceFree(runId, cancel);
+      const keepReport = await this.#reportKeeper(runId);
+      await this.#onceFree(runId, (journal) => {
+        keepReport(journal);
+        cancelIn(journal);
+      });
       await this.#cancelChildren(runId);
     }
     return this.get(runId);
@@ -208,10 +211,12 @@ export class Runs {
    */
   async undo(runId: string, options: UndoOptions = {}): Promise<Undone> {
     const { undoRun } = await import("./run-changes.ts");
-    const cancelIn = await this.#canceller(runId);
+    const keepReport = await this.#reportKeeper(runId);
     const journal = await Journal.open(this.#store, runId);
-    const cancel = () => cancelIn(journal);
-    const undo = () => undoRun(this.root, journal, { ...options, cancel });
+    const undo = () => {
+      keepReport(journal);
+      return undoRun(this.root, journal, { ...options, cancel: () => cancelIn(journal) });
+    };
     const undone = await journal.closingAfter(() => this.#keepingObjects(undo));
     if (undone.cancelled) await this.#cancelChildren(runId);
     return undone;
@@ -235,17 +240,12 @@ export class Runs {
     await journal.closingAfter(() => journal.history.trusted || journal.adopt());
   }
 
-  /** The function that it gives says whether there was anything to cancel. A run's report must not go on saying otherwise. */
-  async #canceller(runId: string): Promise<(journal: Journal) => boolean> {
+  /** For whoever changes how a stopped run stands, since its report must not go on saying otherwise. */
+  async #reportKeeper(runId: string): Promise<(journal: Journal) => void> {
     const folder = this.#store instanceof FileStore && this.#store.folderOf(runId);
-    const reports = folder && existsSync(join(folder, "report.md")) && (await import("./report-keeping.ts"));
-    return (journal) => {
-      const { status, usage } = viewOf(journal.past).summary(false);
-      if (isOver(status)) return false;
-      if (reports) reports.keepReport(journal, folder);
-      journal.append({ type: "stop", status: "cancelled", waits: [], digest: usage });
-      return true;
-    };
+    if (!folder || !existsSync(join(folder, "report.md"))) return () => {};
+    const { keepReport } = await import("./report-keeping.ts");
+    return (journal) => keepReport(journal, folder);
   }
 
   async #cancelChildren(runId: string): Promise<void> {
@@ -277,6 +277,13 @@ export class Runs {
       if (journal) return journal.closingAfter(() => write(journal));
     }
   }
+}
+
+/** Says whether there was anything to cancel. */
+function cancelIn(journal: Journal): boolean {
+  const { status, usage } = viewOf(journal.past).summary(false);
+  if (!isOver(status)) journal.append({ type: "stop", status: "cancelled", waits: [], digest: usage });
+  return !isOver(status);
 }
 
 /** For a run that was listed a moment ago. */

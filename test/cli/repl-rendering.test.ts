@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { widthOf, withinMargins } from "../../src/cli/layout.ts";
 import { commandIn, goalIn } from "../../src/cli/repl/input.ts";
-import { widthOf } from "../../src/cli/repl/layout.ts";
 import { ReplyStream, renderReply } from "../../src/cli/repl/reply-stream.ts";
 import { grantFor } from "../../src/sdk/chat/grants.ts";
 
@@ -32,6 +32,11 @@ function stream(reply, text, sizes, height) {
 }
 
 describe("a reply", () => {
+  test("with thousands of marks in one paragraph keeps them as text", () => {
+    expect(shown("[a](b) ".repeat(1001))[0]).toBe("[a](b) [a](b) [a](b) [a](b)");
+    expect(shown("[a](b) ".repeat(1000))[0]).toMatch(/^a \(b\) /);
+  });
+
   test("renders the same in any pieces as whole, also after a failed try, and its escapes stay text", async () => {
     let printedEarly = 0;
     const sizes = fc.array(fc.integer({ min: 1, max: 24 }), { minLength: 1, maxLength: 5 });
@@ -137,4 +142,9 @@ test("a grant covers no other command, no wider use of the same one, and no high
   expect(new Set(keys.filter(Boolean)).size).toBe(4);
   expect(key("write .env", "@@", ".env is a secret file")).toBeUndefined();
   expect(key("Work on this plan?", "1. fix", "you asked to review it")).toBeUndefined();
+});
+
+test("a long line of progress breaks between words, and stays behind its gutter", () => {
+  const rows = withinMargins("Short\n    │ one two three four five six seven", 26).split("\n");
+  expect(rows.map((row) => row.trimEnd())).toEqual(["Short", "    │ one two three", "    │ four five six seven"]);
 });

@@ -60,6 +60,8 @@ describe("undo", () => {
     expect(await runs.undo(runId)).toMatchObject({ cancelled: false, unseen: [], unsure: [], others: [] });
     expect(picture(cwd)).toEqual(original);
     expect(index()).toEqual(indexed);
+    expect(await runs.list()).toMatchObject([{ status: "completed", reason: "undone" }]);
+    expect(readFileSync(join(cwd, ".chimera/runs", runId, "report.md"), "utf8")).toContain("and then undone");
     expect(await runs.undo(runId)).toMatchObject({ restored: [], removed: [] });
     expect((await runs.diff(runId)).patch).toEqual(patch);
 
@@ -184,7 +186,7 @@ describe("undo", () => {
   test("cancels a run that could have been resumed", async () => {
     const w = await stopped("echo n > new");
     expect(await w.runs.undo(w.runId)).toMatchObject({ removed: ["new"], cancelled: true });
-    expect(await w.resume(w.run)).toMatchObject({ status: "cancelled", resumable: false });
+    expect(await w.resume(w.run)).toMatchObject({ status: "cancelled", reason: "undone", resumable: false });
   });
 
   test("refuses a live run, and one from another home until it is trusted", async () => {

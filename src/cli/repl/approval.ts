@@ -2,8 +2,8 @@ import type { ApprovalRequest } from "../../sdk/approvals.ts";
 import type { Ask } from "../../sdk/chat/chat.ts";
 import type { Grant } from "../../sdk/chat/grants.ts";
 import { question } from "../closing.ts";
+import { hanging } from "../layout.ts";
 import { paint } from "../terminal.ts";
-import { hanging } from "./layout.ts";
 
 /** Each answer is a line, so that the letters of a message that was being typed cannot be one. */
 export async function askApproval(

@@ -3,9 +3,9 @@ import { cost, count, dollars, duration } from "../../base/figures.ts";
 import type { Chat } from "../../sdk/chat/chat.ts";
 import { exitCodes } from "../exit-codes.ts";
 import type { Invocation } from "../invocation.ts";
+import { hanging } from "../layout.ts";
 import { paint, safe } from "../terminal.ts";
 import { goalFlags, goalIn } from "./input.ts";
-import { hanging } from "./layout.ts";
 import type { Surface } from "./surface.ts";
 
 export interface Context {

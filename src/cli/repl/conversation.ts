@@ -9,11 +9,11 @@ import { confines } from "../../workspace/confinement.ts";
 import { continueDetached } from "../background.ts";
 import { nextSteps, question } from "../closing.ts";
 import { commandLine } from "../invocation.ts";
+import { hanging } from "../layout.ts";
 import { brief, cross, tick, warning } from "../story.ts";
 import { paint, safe } from "../terminal.ts";
 import { budgetOf, type Context, commands, type Outcome } from "./commands.ts";
 import { commandIn } from "./input.ts";
-import { hanging } from "./layout.ts";
 
 /** The course of a conversation, the same on every surface. */
 

@@ -1,6 +1,6 @@
 import { plural } from "../../base/text.ts";
+import { hanging } from "../layout.ts";
 import { paint, safe } from "../terminal.ts";
-import { hanging } from "./layout.ts";
 
 /** How many lines of a message are shown, while it is typed and afterwards. */
 export const longestDraft = 10;

@@ -1,7 +1,7 @@
 import { createInterface, type Interface, type Key } from "node:readline";
 import { PassThrough } from "node:stream";
+import { fold, widthOf } from "../layout.ts";
 import { safe } from "../terminal.ts";
-import { fold, widthOf } from "./layout.ts";
 import type { Footer } from "./screen.ts";
 
 /** Stands for a line break inside readline, where a real one would end the line. */

@@ -4,8 +4,8 @@ import { gfmStrikethroughFromMarkdown } from "mdast-util-gfm-strikethrough";
 import { gfmTableFromMarkdown } from "mdast-util-gfm-table";
 import { gfmStrikethrough } from "micromark-extension-gfm-strikethrough";
 import { gfmTable } from "micromark-extension-gfm-table";
+import { cut, widthOf, wrap } from "../layout.ts";
 import { paint, safe } from "../terminal.ts";
-import { cut, widthOf, wrap } from "./layout.ts";
 import { table } from "./table.ts";
 
 /** Markdown as rows for a terminal. */
@@ -15,6 +15,12 @@ const syntax = {
   extensions: [gfmTable(), gfmStrikethrough({ singleTilde: false }), { disable: { null: ["definition"] } }],
   mdastExtensions: [gfmTableFromMarkdown(), gfmStrikethroughFromMarkdown()],
 };
+
+/** Pairing the marks of one paragraph takes quadratic time, so beyond this many they are shown as they were written. */
+const maxMarks = 2000;
+const unmarked = { extensions: [{ disable: { null: ["definition", "attention", "labelEnd"] } }] };
+const isCrowded = (source: string) =>
+  source.split(/\n\s*\n/).some((paragraph) => paragraph.replace(/[^*_~[\]]+/g, "").length > maxMarks);
 
 /** What is nested deeper than this is shown as it was written. */
 const maxDepth = 16;
@@ -132,7 +138,7 @@ export function renderBlocks(source: string, width: number): Block[] {
     }
   }
 
-  return fromMarkdown(source, syntax).children.map((node, at, nodes) => {
+  return fromMarkdown(source, isCrowded(source) ? unmarked : syntax).children.map((node, at, nodes) => {
     const start = source.lastIndexOf("\n", node.position?.start.offset) + 1;
     // It takes a whole first line to say what a block is, and indented code limits which lists can follow it.
     const apart = source.endsWith("\n\n", start) && source.includes("\n", start) && !isIndentedCode(nodes[at - 1]);

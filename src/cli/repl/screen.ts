@@ -1,4 +1,4 @@
-import { fold, widthOf } from "./layout.ts";
+import { fold, widthOf } from "../layout.ts";
 
 const { stdout } = process;
 

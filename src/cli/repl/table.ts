@@ -1,6 +1,6 @@
 import type { AlignType } from "mdast";
+import { widthOf, wrap } from "../layout.ts";
 import { paint } from "../terminal.ts";
-import { widthOf, wrap } from "./layout.ts";
 
 const gap = "  ";
 /** Narrower than this, a wrapped column cannot be read. */

@@ -2,9 +2,9 @@ import type { ToolOutcome } from "../../agent/tool-call.ts";
 import { duration } from "../../base/figures.ts";
 import { lastLines, plural } from "../../base/text.ts";
 import type { RunEvent } from "../../sdk/events.ts";
+import { columns, cut } from "../layout.ts";
 import { brief, tell } from "../story.ts";
 import { paint, quoted, safe } from "../terminal.ts";
-import { columns, cut } from "./layout.ts";
 import { ReplyStream } from "./reply-stream.ts";
 
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";

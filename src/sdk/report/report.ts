@@ -90,11 +90,13 @@ const reasons: Record<string, string> = {
   stalled: "more tries changed nothing",
   limit: "a limit was reached",
   rejected: "something that it needed was rejected",
+  undone: "its changes were taken back",
   budget: "the budget is used up",
   quota: "the provider's quota is used up",
 };
 
 function outcome({ status, reason, verifiedBy }: RunSummary<unknown>, checks: readonly Tested[]): string {
+  if (status === "completed" && reason === "undone") return `${marks.careful} Completed, and then undone`;
   if (status === "completed") {
     const caveat = caveatOn(checks);
     const mark = verifiedBy === "review" || caveat.includes("altered") ? marks.careful : marks.yes;

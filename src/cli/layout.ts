@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
 
@@ -25,4 +26,14 @@ export const cut = (line: string, width: number): string =>
 export function hanging(first: string, text: string, width = columns()): string {
   const indent = widthOf(first);
   return first + wrap(text, width - indent).join(`\n${" ".repeat(indent)}`);
+}
+
+/** Breaks long lines between words. Each further row gets its line's indent and gutter. */
+export function withinMargins(text: string, width: number): string {
+  const broken = (line: string) => {
+    const [margin = ""] = /^ *(?:│ )?/.exec(stripVTControlCharacters(line)) ?? [];
+    const rows = wrapAnsi(untabbed(line), Math.max(width - margin.length, 10), { hard: true, trim: false });
+    return rows.replace(/\n */g, `\n${margin}`);
+  };
+  return text.replace(/^.+$/gm, (line) => (widthOf(line) > width ? broken(line) : line));
 }
