@@ -158,7 +158,11 @@ export class Budget {
         charged: this.#chargedUnder.get(path) ?? nothing,
       })),
       { limits: this.limits, chosen: this.#chosen, reserved: [...reserved.values()], charged },
-      ...sponsors.map((account) => ({ ...account, owner: "the agent that started this run", capped: false })),
+      ...sponsors.map((account) => ({
+        ...account,
+        owner: "the agent or conversation that started this run",
+        capped: false,
+      })),
     ];
   }
 

@@ -1,10 +1,11 @@
 import { cost, duration } from "../base/figures.ts";
 import { plural } from "../base/text.ts";
 import type { ReportedCheck } from "../harness/goal-report.ts";
+import { isShortened } from "../sdk/approvals.ts";
 import { questionsOf, type RunSummary } from "../sdk/run-summary.ts";
 import type { FileChange } from "../workspace/types.ts";
 import { commandLine, host } from "./invocation.ts";
-import { brief, tick } from "./story.ts";
+import { brief, tick, warning } from "./story.ts";
 import { paint, quoted, safe } from "./terminal.ts";
 
 const listedChanges = 30;
@@ -101,6 +102,9 @@ export function question({ id, summary, reason, detail }: Omit<RunSummary["waits
       ? quoted(detail, "")
           .split("\n")
           .map((line) => `  ${paint("dim", "│")} ${tint(line)}`)
+      : []),
+    ...(isShortened(detail)
+      ? [`  ${warning("This is too long to show whole. A yes also covers what is left out.")}`]
       : []),
   ].join("\n");
 }

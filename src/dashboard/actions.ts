@@ -2,9 +2,10 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import * as z from "zod";
 import { messageOf, UsageError } from "../base/errors.ts";
+import { isShortened } from "../sdk/approvals.ts";
 import { untrustedRun } from "../sdk/run-origin.ts";
 import { hasEnded } from "../sdk/run-summary.ts";
-import { type Desk, isShortened, otherHostOf, relayOf } from "./desk.ts";
+import { type Desk, otherHostOf, relayOf } from "./desk.ts";
 import { bodyOf, Words } from "./input.ts";
 
 const Answer = z.strictObject({ waitId: z.string().min(1), approved: z.boolean(), reason: Words });

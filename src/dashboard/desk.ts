@@ -1,4 +1,5 @@
 import { oneLine } from "../base/text.ts";
+import { isShortened } from "../sdk/approvals.ts";
 import type { Board } from "../sdk/chronicle/board.ts";
 import { isDiff } from "../sdk/chronicle/telling.ts";
 import { questionsOf, type RunSummary } from "../sdk/run-summary.ts";
@@ -22,11 +23,6 @@ type Asked = Pick<Approval, "summary" | "detail" | "reason">;
 export const relayOf = (parent: RunSummary<unknown> | undefined, { summary, detail, reason }: Asked) =>
   parent &&
   questionsOf(parent).find((own) => own.summary === summary && own.detail === detail && own.reason === reason);
-
-/** The lines with which a huge diff, a long list of files and a long text say that a part is missing. */
-const omission = /^(?:\\ \d+ more lines left out|And \d+ more: .*|\[… .*(?:left out|is shortened).* …\])$/m;
-
-export const isShortened = (detail = ""): boolean => omission.test(detail);
 
 export function approvalsOf(desk: Desk, run: RunSummary<unknown>, untrusted: boolean): Approval[] {
   return questionsOf(run).map(({ id, summary, reason, detail }) => ({

@@ -23,3 +23,8 @@ export function askerOf(onApproval: OnApproval | undefined, runId: string): Aske
       : { approved: response === true };
   };
 }
+
+/** The lines with which a huge diff, a long list of files and a long text say that a part is missing. */
+const omission = /^(?:\\ \d+ more lines left out|And \d+ more: .*|\[… .*(?:left out|is shortened).* …\])$/m;
+
+export const isShortened = (detail = ""): boolean => omission.test(detail);

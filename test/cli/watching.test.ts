@@ -50,3 +50,15 @@ test("notify tells of a question that a live run has open, and of none that is a
   await Promise.all([quick.run(), slow.run()]);
   expect([quick.read("told"), slow.read("told")]).toEqual(["completed\n", "waiting\ncompleted\n"]);
 });
+
+test.each([
+  [20_000, false],
+  [20_001, true],
+])("a question about rewriting %i lines says whether it is cut short", async (lines, cutShort) => {
+  const c = await cli(
+    {},
+    { cwd: scratch({ "answer.txt": Array.from({ length: lines }, (_, n) => `${n}\n`).join("") }) },
+  );
+  const { code, stdout } = await c.start([...c.runArgs, "--posture", "ask"]).done;
+  expect([code, stdout.includes("A yes also covers what is left out")]).toEqual([3, cutShort]);
+});
