@@ -82,7 +82,7 @@ describe("an agent", () => {
     const started = await runs.list();
     expect(started.length).toBeGreaterThan(0);
     for (const run of started)
-      expect(run).toMatchObject({ status: "paused", message: expect.stringContaining("of the agent that started") });
+      expect(run).toMatchObject({ status: "paused", message: expect.stringContaining("that started this run") });
     expect(result.error.kind).toBe("budget");
     const spent = started.reduce((total, { usage }) => total + usage.usd, 0);
     expect(spent).toBeGreaterThan(2);
