@@ -7,7 +7,6 @@ import { UsageError } from "../base/errors.ts";
 import type { RunEvent } from "../sdk/events.ts";
 import { isOver } from "../sdk/run-summary.ts";
 import { Runs } from "../sdk/runs.ts";
-import { defined } from "../sdk/setup.ts";
 import { exitCodes } from "./exit-codes.ts";
 import { commandLine, type Invocation } from "./invocation.ts";
 import { result, resultAsJson } from "./terminal.ts";
@@ -44,12 +43,17 @@ type Choices = Pick<Invocation["options"], "configFile" | "model" | "posture" | 
 
 function flagsFor({ note, configFile: config, model, posture, sandbox, unattended, budget = {} }: Choices): string[] {
   // The flags take neither zero nor a negative exponent.
-  const limits = Object.entries(defined(budget)).map(([unit, amount = 0]) => [
+  const limits = Object.entries(budget).map(([unit, amount]) => [
     `budget-${unit}`,
-    unit === "tokens" ? Math.max(Math.floor(amount), 1) : Math.max(amount, 1e-6).toFixed(6),
+    amount === undefined
+      ? amount
+      : unit === "tokens"
+        ? Math.max(Math.floor(amount), 1)
+        : Math.max(amount, 1e-6).toFixed(6),
   ]);
-  const values = [...Object.entries(defined({ note, config, model, posture, sandbox })), ...limits];
-  return [...values.map(([flag, value]) => `--${flag}=${value}`), ...(unattended ? ["--unattended"] : [])];
+  const values = [...Object.entries({ note, config, model, posture, sandbox }), ...limits];
+  const flags = values.flatMap(([flag, value]) => (value === undefined ? [] : `--${flag}=${value}`));
+  return unattended ? [...flags, "--unattended"] : flags;
 }
 
 /** Resumes a stopped run of the command line in the background. */

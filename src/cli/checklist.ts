@@ -5,10 +5,8 @@ import type { RunEvent, Standing } from "../sdk/events.ts";
 import { labelOf } from "../workflow/trail.ts";
 import { withinMargins } from "./layout.ts";
 import { cross, tick } from "./story.ts";
-import { paint, safe } from "./terminal.ts";
+import { paint, safe, spinMs, spinnerAt } from "./terminal.ts";
 
-const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-const frameMs = 120;
 const doing = {
   planner: "The Planner is thinking",
   worker: "The agent is working",
@@ -24,7 +22,7 @@ export class Checklist {
   #action = "Starting";
 
   show(): void {
-    this.#timer ??= setInterval(() => this.#draw(), frameMs).unref();
+    this.#timer ??= setInterval(() => this.#draw(), spinMs).unref();
   }
 
   hide(): void {
@@ -69,7 +67,7 @@ export class Checklist {
         ...steps
           .slice(first, first + room)
           .map(({ id, action, status }) => `${marks[status]} ${narrow(`${id}: ${action}`)}`),
-        `${paint("cyan", spinner.charAt(Math.floor(now / frameMs) % spinner.length))} ${narrow(this.#action)}`,
+        `${spinnerAt(now)} ${narrow(this.#action)}`,
         paint("dim", `  ${duration(runningMs + now - this.#standingAt)} · ${cost(usage)} · Ctrl-C stops`),
       ].join("\n"),
     );

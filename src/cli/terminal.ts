@@ -17,6 +17,10 @@ const colours = isLive && stdout.isTTY === true && !env.NO_COLOR;
 export const paint = (style: Style, text: string): string =>
   colours ? styleText(style, text, { validateStream: false }) : text;
 
+const spokes = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+export const spinMs = 120;
+export const spinnerAt = (ms: number): string => paint("cyan", spokes.charAt(Math.floor(ms / spinMs) % spokes.length));
+
 /** Sets foreign text off, so that none of its lines can pass for Vera's own. */
 export const quoted = (text: string, gutter = "  "): string =>
   safe(text.replaceAll("\r\n", "\n").trimEnd())

@@ -1,7 +1,7 @@
 import type { ThemeColor } from "@earendil-works/pi-coding-agent";
 import { cost, duration } from "../base/figures.ts";
 import { clip, oneLine, plural } from "../base/text.ts";
-import type { RunStatus } from "../sdk/run-summary.ts";
+import { questionsOf, type RunStatus } from "../sdk/run-summary.ts";
 import { labelOf, type VisitRow } from "../workflow/trail.ts";
 import { type Line, linesOf, type Span } from "./page.ts";
 import type { Said, ShownRun } from "./shown.ts";
@@ -73,11 +73,11 @@ function latest(steps: readonly VisitRow[]): VisitRow[] {
 }
 
 function runLines(run: ShownRun, viewing: Viewing): Line[] {
-  const { runId, steps, earlierSteps, message, output, waits, usage, runningMs, background, folder } = run;
+  const { runId, steps, earlierSteps, message, output, usage, runningMs, background, folder } = run;
   const { expanded, expandKey } = viewing;
   const listed = expanded ? steps : latest(steps);
   const unlisted = earlierSteps + steps.length - listed.length;
-  const questions = waits.filter(({ type }) => type === "approval");
+  const questions = questionsOf(run);
   const told = (step: VisitRow) => step === steps.at(-1) && step.detail && message?.includes(step.detail);
   const hint = !expanded && expandKey && `${expandKey} for details`;
   return [

@@ -9,7 +9,7 @@ import type { Anchored, FlowOptions, GoalOptions, HarnessOptions, ResumeOptions 
 import type { Resumption } from "./pinned.ts";
 import { type NewGoal, type Prepared, withNewGoal, withStoredGoal } from "./preparation.ts";
 import type { Resumer } from "./resumption.ts";
-import { postSign, storeIn } from "./run-folders.ts";
+import { postSign, storeIn, storeOf } from "./run-folders.ts";
 import { applicationHost } from "./run-origin.ts";
 import type { RunSummary } from "./run-summary.ts";
 import { Runs, unlessPruned } from "./runs.ts";
@@ -19,8 +19,6 @@ import { Runs, unlessPruned } from "./runs.ts";
 type Options = Anchored<HarnessOptions>;
 
 type Sponsored = Pick<Attempt, "sponsor" | "forPerson">;
-
-const storeOf = ({ store, cwd, env }: Options) => store ?? storeIn(cwd, env);
 
 export async function startFlow(options: Options, name: string | undefined, request: FlowOptions): Promise<RunSummary> {
   const { readFlow } = await import("../harness/flows/read-flow.ts");

@@ -4,11 +4,22 @@ import { sha256 } from "../base/text.ts";
 import { veraHome } from "../catalog/home.ts";
 import { storageFailure } from "../journal/durable-files.ts";
 import { FileStore } from "../journal/file-store.ts";
+import type { Store } from "../journal/store.ts";
 
 /** Where runs live on disk, and how to find them from elsewhere. */
 
 export const storeIn = (root: string, env: NodeJS.ProcessEnv): FileStore =>
   new FileStore({ folder: join(root, ".chimera"), keyFile: join(veraHome(env), "signing.key") });
+
+export const storeOf = ({
+  store,
+  cwd,
+  env,
+}: {
+  store?: Store | undefined;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}): Store => store ?? storeIn(cwd, env);
 
 export const snapshotsIn = (root: string): string => join(root, ".chimera", "snapshots");
 

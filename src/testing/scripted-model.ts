@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { unlessAborted } from "../base/aborting.ts";
 import { ModelError, type ModelErrorKind } from "../models/model-error.ts";
 import type { CallOptions, Delta, Message, ModelAdapter, ModelReply, ModelRequest } from "../models/types.ts";
 import { type Draft, draftReply, firstHalf, parseCall, retryAfterOf, tokensOf } from "./draft.ts";
@@ -52,17 +53,6 @@ function inputTokensOf({ system, tools, messages }: ModelRequest): number {
 
 const deltasOf = (draft: Draft): Delta[] =>
   (["reasoning", "text"] as const).flatMap((type) => draft.pieces(draft[type]).map((delta) => ({ type, delta })));
-
-/** Settles as `work` does, or with the signal's reason as soon as that is aborted. */
-function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
-  if (!signal) return work;
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
-}
 
 /** Keeps the process alive, as an open connection would. */
 async function hang(signal: AbortSignal | undefined): Promise<never> {

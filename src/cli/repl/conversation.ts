@@ -5,6 +5,7 @@ import { similar } from "../../base/spelling.ts";
 import { plural } from "../../base/text.ts";
 import type { HandOver } from "../../sdk/chat/hand-over.ts";
 import type { ChimeraRun } from "../../sdk/chimeras/types.ts";
+import { questionsOf } from "../../sdk/run-summary.ts";
 import { confines } from "../../workspace/confinement.ts";
 import { continueDetached } from "../background.ts";
 import { nextSteps, question } from "../closing.ts";
@@ -36,13 +37,13 @@ export async function banner({ chat }: Context): Promise<string> {
 
 /** For a background run that has ended or parked. */
 export function announcement(run: ChimeraRun): string {
-  const { runId, title, status, reason, message, waits } = run;
+  const { runId, title, status, reason, message } = run;
   const mark = status === "completed" ? tick : status === "failed" ? cross : paint("yellow", "!");
   const state = { completed: "has completed", failed: "has failed", cancelled: "was cancelled" }[status as string];
   const lines = [
     `\n${mark} ${brief(title, 40)} ${state ?? `is ${status}`}${reason ? ` (${safe(reason)})` : ""} ${paint("dim", `· /chimeras ${safe(runId)}`)}`,
     ...(message ? [hanging("  ", brief(message, 400))] : []),
-    ...waits.filter(({ type }) => type === "approval").map(question),
+    ...questionsOf(run).map(question),
   ];
   const steps = state ? [] : nextSteps(run);
   return [...lines, ...(steps.length > 0 ? ["In another terminal:", ...steps] : [])].join("\n");

@@ -4,11 +4,9 @@ import { lastLines, plural } from "../../base/text.ts";
 import type { RunEvent } from "../../sdk/events.ts";
 import { columns, cut } from "../layout.ts";
 import { brief, tell } from "../story.ts";
-import { paint, quoted, safe } from "../terminal.ts";
+import { paint, quoted, safe, spinnerAt } from "../terminal.ts";
 import { ReplyStream } from "./reply-stream.ts";
 
-const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-const spinMs = 120;
 const longestDiff = 40;
 const gutter = "    │ ";
 
@@ -80,7 +78,7 @@ export class TurnView {
     const ms = performance.now() - this.#began;
     const tail = ` · ${duration(ms)} · Ctrl-C stops`;
     const action = cut(brief(this.#action), Math.max(columns() - tail.length - 3, 8));
-    return `${paint("cyan", spinner.charAt(Math.floor(ms / spinMs) % spinner.length))} ${action}${paint("dim", tail)}`;
+    return `${spinnerAt(ms)} ${action}${paint("dim", tail)}`;
   }
 
   #rowsFor(event: RunEvent): string[] {

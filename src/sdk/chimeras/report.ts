@@ -3,7 +3,7 @@ import { paragraphs } from "../../base/prompt-text.ts";
 import { clip, oneLine, plural } from "../../base/text.ts";
 import { describeMistake, type Entry } from "../../workflow/library.ts";
 import { labelOf, type VisitRow } from "../../workflow/trail.ts";
-import { hasEnded, type RunStatus } from "../run-summary.ts";
+import { hasEnded, questionsOf, type RunStatus } from "../run-summary.ts";
 import type { ChimeraRun } from "./types.ts";
 
 /** Workflow runs in plain text, for a model and for a person. */
@@ -36,9 +36,10 @@ function headline(run: ChimeraRun): string {
 }
 
 /** What can be done about a run that has not completed. */
-function advice({ runId, status, waits, resumable, reason }: ChimeraRun): string | undefined {
+function advice(run: ChimeraRun): string | undefined {
+  const { runId, status, resumable, reason } = run;
   const resume = `call chimera with resumeRunId "${runId}"`;
-  const questions = waits.filter(({ type }) => type === "approval");
+  const questions = questionsOf(run);
   if (questions.length > 0) {
     const asked = questions.map(({ id, summary }) => `  ${summary}\n    vera approve ${runId} ${id}`).join("\n");
     return `Only a person can answer this, or turn it down with "vera reject":\n${asked}\nIf it does not go on by itself after that, ${resume}.`;

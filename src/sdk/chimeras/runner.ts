@@ -18,7 +18,7 @@ import { type Anchored, requireGlobs } from "../goal-options.ts";
 import { chosen, configuredPermissions, type Permissions } from "../permissions.ts";
 import { type Pinned, type Resumption, recall } from "../pinned.ts";
 import { choicesIn, setUpAgain } from "../resumption.ts";
-import { postSign, storeIn } from "../run-folders.ts";
+import { postSign, storeIn, storeOf } from "../run-folders.ts";
 import { applicationHost } from "../run-origin.ts";
 import type { RunSummary } from "../run-summary.ts";
 import type { RunView } from "../run-view.ts";
@@ -60,8 +60,6 @@ export interface Errand {
   sponsor?: Sponsor | undefined;
   onView?: ((view: RunView) => void) | undefined;
 }
-
-const storeOf = ({ store, cwd, env }: Options) => store ?? storeIn(cwd, env);
 
 export async function startChimera(
   options: Options,

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { unlessAborted } from "../../base/aborting.ts";
 import { UsageError } from "../../base/errors.ts";
 import { describeMisfit } from "../../base/schema.ts";
 import { isText } from "../../base/text.ts";
@@ -61,22 +62,12 @@ const ownSubject =
     const { spend, limits } = lab.budget;
     if (spend.charged.usd >= limits.usd || spend.charged.tokens >= limits.tokens)
       return { ending: "out_of_budget", output: "" };
-    const returned = await unlessAborted(task.signal, async () => run(task));
+    task.signal.throwIfAborted();
+    // A function that ignores its signal must not hold the eval past its limit.
+    const returned = await unlessAborted(Promise.resolve(run(task)), task.signal);
     const { data, error } = OwnResult.safeParse(typeof returned === "string" ? { output: returned } : returned);
     if (!data) throw new Error(`A subject must return text or { output }: ${describeMisfit(error)}`);
     const usage = totalOf([data.usage ?? {}]);
     spend.post({ key: lab.sponsor().key, charge: { usage, usd: usage.usd } });
     return data;
   };
-
-/** A function that ignores its signal must not hold the eval past its limit. */
-function unlessAborted<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-  signal.throwIfAborted();
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    work()
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener("abort", abort));
-  });
-}

@@ -8,7 +8,7 @@ import { storageFailure } from "../../journal/durable-files.ts";
 import type { JournalRecord, RecordOf } from "../../journal/records.ts";
 import { tryTrace } from "../../workspace/paths.ts";
 import type { Pinned } from "../pinned.ts";
-import type { RunSummary } from "../run-summary.ts";
+import { questionsOf, type RunSummary } from "../run-summary.ts";
 import { type Account, accountOf } from "./account.ts";
 import { caveatOn, type Tested, testRemarks, testsOf, weigh } from "./checks.ts";
 import type { GoalAccount } from "./goal-account.ts";
@@ -109,8 +109,8 @@ function outcome({ status, reason, verifiedBy }: RunSummary<unknown>, checks: re
   return `${marks.waiting} Not finished, ${status === "waiting" ? "waiting for approval" : status}${why}`;
 }
 
-function questions({ waits }: RunSummary<unknown>): string {
-  const asked = waits.filter(({ type }) => type === "approval");
+function questions(run: RunSummary<unknown>): string {
+  const asked = questionsOf(run);
   return list(asked, 9000, ({ summary, reason, detail }) => {
     const question = `Approval: ${prose(summary, 300)}${reason ? `\n- Asked because ${prose(reason, 300)}.` : ""}`;
     return paragraphs(question, folded("What it would allow", detail && verbatim(detail, 4000 / asked.length + 200)));
