@@ -58,7 +58,7 @@ export async function startServers({ folder, ports = {} }) {
   const root = resolve(folder);
   mkdirSync(root, { recursive: true, mode: 0o700 });
   const gitRemote = join(root, "remote.git");
-  execFileSync("git", ["init", "--quiet", "--bare", "--initial-branch=main", gitRemote], {
+  execFileSync("git", ["init", "--quiet", "--bare", gitRemote], {
     env: { PATH: process.env.PATH },
   });
 
