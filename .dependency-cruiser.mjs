@@ -4,6 +4,7 @@ const layers = [
   ["dashboard", "mcp", "pi"],
   ["testing"],
   ["sdk"],
+  ["cluster"],
   ["evals"],
   ["workflow"],
   ["harness"],
@@ -31,7 +32,7 @@ export default {
       name: "core-stands-alone",
       severity: "error",
       from: { path: "^src/(core|adapters)\\.ts$" },
-      to: { path: "^src/(cli|testing|sdk|evals|workflow|harness|catalog)/" },
+      to: { path: "^src/(cli|testing|sdk|cluster|evals|workflow|harness|catalog)/" },
     },
     {
       name: "every-folder-is-a-layer",

@@ -10,6 +10,8 @@ const runtime = defineConfig({
     testing: "src/testing/index.ts",
     cli: "src/cli/main.ts",
     pi: "src/pi/extension.ts",
+    // Temporal bundles this file for its own sandbox, when a worker starts.
+    "temporal-workflow": "src/cluster/temporal-workflow.ts",
     review: "examples/sdk-reviewer/main.ts",
   },
   platform: "node",

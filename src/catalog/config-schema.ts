@@ -34,6 +34,7 @@ const text = z
 const modelName = z.string().trim().min(1, "must not be empty");
 const modelId = z.string().regex(/^[^/\s]+\/\S(.*\S)?$/, 'must have the form "provider/id"');
 const address = z.url({ protocol: /^https?$/, error: "must be an address that starts with http:// or https://" });
+const databaseAddress = text.regex(/^postgres(ql)?:\/\//, "must be an address that starts with postgres://");
 const dollars = z.number().nonnegative();
 const count = z.number().int("must be a whole number").positive();
 const path = text.refine((value) => !/^(\$|%\w+%|~[^/])/.test(value), 'only "~/" is expanded; write the path out');
@@ -112,7 +113,7 @@ export const configSchema = section({
   budget: section({ usd: z.number().positive(), tokens: count, minutes: z.number().positive() }).partial(),
   background: section({ concurrency: count }).partial(),
   mcpServers: z.record(z.string().regex(serverName.pattern, serverName.rule), mcpServer),
-  cluster: section({ temporal: text, postgres: text, gitRemote: text }).partial(),
+  cluster: section({ temporal: text, postgres: databaseAddress, gitRemote: text, queue: text }).partial(),
 }).partial();
 
 /** The shape of a config file, and of the SDK's `config` option. */

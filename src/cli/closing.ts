@@ -2,9 +2,10 @@ import { cost, duration } from "../base/figures.ts";
 import { plural } from "../base/text.ts";
 import type { ReportedCheck } from "../harness/goal-report.ts";
 import { isShortened } from "../sdk/approvals.ts";
+import { clusterHost } from "../sdk/run-origin.ts";
 import { questionsOf, type RunSummary } from "../sdk/run-summary.ts";
 import type { FileChange } from "../workspace/types.ts";
-import { commandLine, host } from "./invocation.ts";
+import { commandLine, host, remoteFlags } from "./invocation.ts";
 import { brief, tick, warning } from "./story.ts";
 import { paint, quoted, safe } from "./terminal.ts";
 
@@ -24,7 +25,7 @@ export function closing(run: RunSummary<unknown>): string {
       quoted(typeof output === "string" ? output : JSON.stringify(output, null, 2)),
     ...(report ? proof(report) : []),
     ...questionsOf(run).map(question),
-    run.branch && `Branch:   ${safe(run.branch)}`,
+    run.branch && `Branch:   ${safe(run.branch)}${run.host === clusterHost ? ", on the cluster's git remote" : ""}`,
     nextSteps(run).join("\n"),
   ]
     .filter(Boolean)
@@ -112,15 +113,17 @@ export function question({ id, summary, reason, detail }: Omit<RunSummary["waits
 export function nextSteps(run: RunSummary<unknown>): string[] {
   if (run.kind === "session" && run.status !== "running" && run.status !== "waiting") return [];
   const runId = safe(run.runId);
+  const isRemote = run.host === clusterHost;
+  const command = (args: string) => commandLine(isRemote ? args + remoteFlags() : args);
   const approvals = questionsOf(run);
   const waitId = approvals.length > 1 ? " <waitId>" : "";
   const answers = [
-    `Approve:  ${commandLine(`approve ${runId}${waitId}`)}`,
-    `Reject:   ${commandLine(`reject ${runId}${waitId} --reason "…"`)}`,
+    `Approve:  ${command(`approve ${runId}${waitId}`)}`,
+    `Reject:   ${command(`reject ${runId}${waitId} --reason "…"`)}`,
   ];
   const resume = (verb: string, more = "") =>
-    run.host === host
-      ? `${`${verb}:`.padEnd(10)}${commandLine(`resume ${runId}${more}`)}`
+    run.host === host || isRemote
+      ? `${`${verb}:`.padEnd(10)}${command(`resume ${runId}${more}`)}`
       : `Only ${safe(run.host)} can resume this run.`;
   switch (run.status) {
     case "waiting":
@@ -135,11 +138,14 @@ export function nextSteps(run: RunSummary<unknown>): string[] {
     case "interrupted":
       return [resume("Resume")];
     case "failed":
-      return [`The files are as the run left them.`, ...(run.resumable ? [resume("Retry", ' [--note "…"]')] : [])];
+      return [
+        isRemote ? `Its work: ${command(`diff ${runId}`)}` : "The files are as the run left them.",
+        ...(run.resumable ? [resume("Retry", ' [--note "…"]')] : []),
+      ];
     case "queued":
     case "running":
-      return [`Watch:    ${commandLine(`show ${runId} --follow`)}`];
+      return [`Watch:    ${command(`show ${runId} --follow`)}`];
     default:
-      return [];
+      return isRemote && run.branch ? [`Diff:     ${command(`diff ${runId}`)}`] : [];
   }
 }

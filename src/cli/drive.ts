@@ -80,7 +80,7 @@ export function drive(call: Invocation, work: Work, ask: OnApproval = askWithPro
     checklist?.show();
     const run = await work(options, { signal: interrupt.signal, background })
       .catch((error) => {
-        if (runId && error instanceof Error)
+        if (runId && error instanceof Error && !call.flags.remote)
           error.message = `${messageOf(error)}\nResume:   ${commandLine(`resume ${runId}`)}`;
         throw error;
       })

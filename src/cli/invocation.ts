@@ -1,9 +1,11 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { parseArgs } from "node:util";
 import type { Posture } from "../agent/policy.ts";
 import { UsageError } from "../base/errors.ts";
 import type { HarnessOptions } from "../sdk/goal-options.ts";
 import { userEnvironment } from "../workspace/environment.ts";
+import { quote } from "../workspace/programs.ts";
 
 export interface Flags {
   dir?: string;
@@ -33,6 +35,10 @@ export interface Flags {
   background?: boolean;
   /** This is the process that `--background` started. */
   detached?: boolean;
+  remote?: boolean;
+  queue?: string;
+  module?: string[];
+  drainSeconds?: number;
   input?: string[];
   inputFile?: string[];
   workflow?: string[];
@@ -54,6 +60,8 @@ export interface Invocation {
   here: string;
   /** The common flags, as the SDK takes them. */
   options: HarnessOptions & { cwd: string; env: NodeJS.ProcessEnv };
+  /** What is to be closed when the command ends. */
+  opened: { close(): Promise<void> }[];
 }
 
 /** The name by which runs record that the commands can resume them. */
@@ -63,6 +71,12 @@ const underNpmStart = process.env.npm_lifecycle_event === "start" && process.env
 
 /** A command for the person to type next, the way they typed this one. */
 export const commandLine = (args: string): string => `${underNpmStart ? "npm start --" : "vera"} ${args}`;
+
+/** The flags with which a later command finds the same cluster. */
+export function remoteFlags(): string {
+  const { config } = parseArgs({ options: { config: { type: "string" } }, strict: false }).values;
+  return ` --remote${typeof config === "string" ? ` --config ${/^[\w./-]+$/.test(config) ? config : quote(config)}` : ""}`;
+}
 
 export function invocation(flags: Flags): Invocation {
   // npm runs scripts in the package's folder, wherever the person is.
@@ -76,6 +90,7 @@ export function invocation(flags: Flags): Invocation {
   return {
     flags,
     here,
+    opened: [],
     options: { cwd, env: userEnvironment(process.env), configFile, model, posture, sandbox, unattended, budget, host },
   };
 }

@@ -25,6 +25,24 @@ const surplusHint = () =>
 
 const canDetach = ["run", "resume", "approve", "reject"];
 
+const canBeRemote = [...canDetach, "runs", "show", "diff", "pause", "cancel", "ui"];
+
+function requireFitting(flags: Flags, name: string): void {
+  const refuse = (message: string) => new UsageError("bad_option", message);
+  if (flags.background && !canDetach.includes(name))
+    throw refuse(`--background is for ${canDetach.join(", ")} and workflow run.`);
+  if (flags.events && (flags.background || ![...canDetach, "show"].includes(name)))
+    throw refuse("--events is for show, and for a command that works on a run in the foreground.");
+  if (flags.remote && !canBeRemote.includes(name))
+    throw refuse(`--remote is for ${canBeRemote.join(", ")}, flow run and workflow run.`);
+  if (flags.queue !== undefined && name !== "worker" && !(flags.remote && name === "run"))
+    throw refuse("--queue is for worker, and for starting a run with --remote.");
+  if (flags.remote && flags.sandbox)
+    throw refuse("With --remote, the sandbox is each worker's own. Leave out --sandbox.");
+  if (flags.remote && flags.worktree)
+    throw refuse("With --remote, a run has a copy and a branch anyway. Leave out --worktree.");
+}
+
 const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 export function program(): Command {
@@ -48,6 +66,8 @@ export function program(): Command {
     .option("--budget-tokens <tokens>", "limit on tokens, less cache reads (default: 20000000)", amount)
     .option("--budget-minutes <minutes>", "limit on running time (default: 240)", amount)
     .option("--background", "leave the run going in a process of its own, and return at once")
+    .option("--remote", "work with the runs of the config's cluster")
+    .option("--queue <name>", "the cluster's task queue (default: vera)")
     .addOption(new Option("--detached").hideHelp())
     .option("--json", "print the result as JSON")
     .option("--events", "stream the run's records on standard output, as JSON Lines")
@@ -60,15 +80,14 @@ export function program(): Command {
     const sub = parent.command(usage).description(description);
     return sub.action(async () => {
       const flags = sub.optsWithGlobals<Flags>();
-      if (flags.background && !canDetach.includes(sub.name()))
-        throw new UsageError("bad_option", `--background is for ${canDetach.join(", ")} and workflow run.`);
-      if (flags.events && (flags.background || ![...canDetach, "show"].includes(sub.name())))
-        throw new UsageError(
-          "bad_option",
-          "--events is for show, and for a command that works on a run in the foreground.",
-        );
+      requireFitting(flags, sub.name());
       const handler = await load();
-      process.exitCode = await handler(invocation(flags), ...(sub.processedArgs as never[]));
+      const call = invocation(flags);
+      try {
+        process.exitCode = await handler(call, ...(sub.processedArgs as never[]));
+      } finally {
+        for (const opened of call.opened) await opened.close();
+      }
     });
   };
   const command = commandOf(vera);
@@ -176,6 +195,14 @@ export function program(): Command {
     "serve goals and workflows to another coding agent, over MCP",
     async () => (await import("./commands/mcp.ts")).mcp,
   );
+  command(
+    "worker",
+    "work on the runs of the config's cluster",
+    async () => (await import("./commands/worker.ts")).worker,
+  )
+    .option("--concurrency <runs>", "how many runs it works on at once (default: 4)", amount)
+    .option("--module <file>", "a module that exports TypeScript workflows and tools; may be repeated", collect)
+    .option("--drain-seconds <seconds>", "how long actions may go on after SIGTERM or Ctrl-C (default: 300)", amount);
   command("agents", "list the agents of this project and your home folder", async () => (await catalog()).agents);
   command("skills", "list the skills of this project and your home folder", async () => (await catalog()).skills);
   command(

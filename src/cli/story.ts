@@ -40,6 +40,8 @@ export function tell(event: RunEvent): string | undefined {
       return dim(`  → ${brief(event.agent)}: ${brief(event.prompt)}`);
     case "queue":
       return event.waiting ? dim("Queued behind other background runs.") : undefined;
+    case "worker":
+      return dim(`On worker ${brief(event.name)}${event.setup ? `, setting up: ${brief(event.setup)}` : ""}`);
     case "visit":
       return visit(event.visit);
     case "step":

@@ -9,14 +9,14 @@ import { Hono } from "hono";
 import { getMimeType } from "hono/utils/mime";
 import { codeOf, messageOf, UsageError } from "../base/errors.ts";
 import { Board } from "../sdk/chronicle/board.ts";
+import type { Runs } from "../sdk/runs.ts";
 import { actions } from "./actions.ts";
 import type { Desk } from "./desk.ts";
 import { needsToken, ownOrigin, strictHeaders } from "./guard.ts";
 import { views } from "./views.ts";
 
 export interface DashboardOptions extends Omit<Desk, "board"> {
-  cwd: string;
-  env: NodeJS.ProcessEnv;
+  runs: Runs;
   /** 0 takes a free one. */
   port: number;
   /** The folder of the built page. */
@@ -43,10 +43,10 @@ function pageOf(folder: string) {
   return app.get("*", (c) => c.html(html, 200, { "Cache-Control": "no-store" }));
 }
 
-/** Serves the runs of one workspace on the loopback interface. */
-export async function startDashboard({ cwd, env, port, page, ...steering }: DashboardOptions): Promise<Dashboard> {
+/** Serves the runs of one workspace or cluster on the loopback interface. */
+export async function startDashboard({ runs, port, page, ...steering }: DashboardOptions): Promise<Dashboard> {
   const token = randomBytes(24).toString("base64url");
-  const desk = { board: new Board({ cwd, env }), ...steering };
+  const desk = { board: new Board(runs), ...steering };
   const api = new Hono().route("/", views(desk)).route("/", actions(desk));
   const ownPort = (): number => (server.address() as AddressInfo).port;
   const app = new Hono()

@@ -6,6 +6,7 @@ import { listLessons } from "../harness/lessons/listing.ts";
 import type { Listing } from "../sdk/chronicle/board.ts";
 import { factsOf } from "../sdk/chronicle/facts.ts";
 import { caveatOn } from "../sdk/report/checks.ts";
+import { clusterHost } from "../sdk/run-origin.ts";
 import { questionsOf, type RunSummary } from "../sdk/run-summary.ts";
 import { approvalsOf, type Desk, otherHostOf, relayOf } from "./desk.ts";
 import { parsed } from "./input.ts";
@@ -62,7 +63,10 @@ export function views(desk: Desk) {
     .get("/token", (c) => c.body(null, 204))
     .get("/pulse", async (c) => {
       const approvals = (await inbox(await board.list())).length;
-      return unlessSeen<Pulse>(c, approvals, () => ({ root: runs.root, approvals }));
+      return unlessSeen<Pulse>(c, approvals, () => ({
+        root: desk.host === clusterHost ? "Cluster" : runs.root,
+        approvals,
+      }));
     })
     .get("/runs", async (c) => {
       const { version, runs, damaged } = await board.list();
@@ -74,9 +78,9 @@ export function views(desk: Desk) {
     })
     .get("/lessons", (c) => c.json(listLessons(runs.root)))
     .get("/runs/:id", async (c) => {
-      const { version, chronicle, held } = await board.read(c.req.param("id"));
+      const { version, chronicle, held, due } = await board.read(c.req.param("id"));
       return unlessSeen<RunPage>(c, version, () => {
-        const summary = chronicle.summary(held);
+        const summary = chronicle.summary(held, due);
         const { output, report, waits, ...run } = summary;
         const untrusted = !board.trusts(chronicle.records);
         return {
@@ -85,12 +89,12 @@ export function views(desk: Desk) {
           version,
           treeVersion: chronicle.tree ?? "",
           latestStep: chronicle.entries.latestStep,
-          held,
+          held: held || due,
           updatedAt: chronicle.records.at(-1)?.at ?? 0,
           untrusted,
           otherHost: otherHostOf(desk, summary),
           caveat: caveatOn(report?.checks ?? []),
-          hasDiff: run.kind === "goal" || run.language === "yaml",
+          hasDiff: run.kind === "goal" || run.language === "yaml" || run.host === clusterHost,
           entries: chronicle.entries.count,
           approvals: approvalsOf(desk, summary, untrusted),
           pauses: waits.filter(({ type }) => type === "pause"),
@@ -113,7 +117,8 @@ export function views(desk: Desk) {
     .get("/runs/:id/step-diff", async (c) => {
       const { step } = parsed(z.object({ step: z.string() }), c.req.query());
       const { chronicle } = await board.read(c.req.param("id"));
-      return c.json((await chronicle.patches(runs.root, step, longestPatch)) satisfies StepDiff);
+      const project = await runs.projectOf(c.req.param("id"));
+      return c.json((await chronicle.patches(project, step, longestPatch)) satisfies StepDiff);
     })
     .get("/runs/:id/changes", async (c) => {
       const { patch, files, unseen, unsure, others } = await runs.diff(c.req.param("id"), { patch: "read" });

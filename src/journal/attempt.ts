@@ -20,6 +20,10 @@ export interface AttemptOptions {
   ask?: Asker | undefined;
   /** Aborting stops the attempt at once, as `interrupted`. */
   signal?: AbortSignal | undefined;
+  /** Aborting lets the actions in flight end, and then stops the attempt as `interrupted`. */
+  drain?: AbortSignal | undefined;
+  /** Runs between an action and the record of its end, which a failure here prevents. */
+  beforeEnd?: ((key: string, kind: string) => Promise<void> | undefined) | undefined;
   /** The run pauses, ending what is in flight, when its running time over all attempts reaches this. */
   timeLimit?: { ms: number; summary: string } | undefined;
   digest?: (() => unknown) | undefined;
@@ -86,13 +90,16 @@ class Attempt implements Engine {
   }
 
   async run(program: Program): Promise<Stop> {
-    const { signal, digest, admit, beforeStop } = this.#options;
+    const { signal, drain, digest, admit, beforeStop } = this.#options;
     const halted = new Promise<{ stop: Stop; error: unknown }>((resolve) => {
       this.#onHalt = (stop, error) => resolve({ stop, error });
     });
     const interrupt = () => this.#halt({ status: "interrupted" });
     signal?.addEventListener("abort", interrupt);
     if (signal?.aborted) interrupt();
+    const windDown = () => this.#windDown();
+    drain?.addEventListener("abort", windDown);
+    if (drain?.aborted) windDown();
     this.#journal.writer
       .watch((mail) => this.#guard(() => this.#onMail(mail)))
       .then(() => admit?.(this.#pausing.signal).catch((error) => this.#pausing.signal.aborted || this.#crash(error)))
@@ -113,6 +120,7 @@ class Attempt implements Engine {
     const { stop, error } = await halted;
     clearInterval(ticker);
     signal?.removeEventListener("abort", interrupt);
+    drain?.removeEventListener("abort", windDown);
     await this.#drained;
     await beforeStop?.().catch(() => {});
     try {
@@ -165,6 +173,8 @@ class Attempt implements Engine {
     try {
       if (!this.#mayStart(flight)) return await this.#standBy(flight, forever());
       const value = await action(effectOf(this.#control, flight, kind));
+      const keeping = this.#options.beforeEnd?.(key, kind);
+      if (keeping) await keeping;
       // What finished while it was being stopped is recorded too, though it is no longer delivered.
       if (this.#journal.closed) return forever();
       return this.#deliver(key, this.#position++, this.#journal.append({ type: "end", key, kind, value, input }).value);
@@ -229,6 +239,7 @@ class Attempt implements Engine {
     const waits = [...this.#journal.history.waits.values()];
     const pause = waits.find((wait) => wait.type === "pause");
     if (pause) this.#halt({ status: "paused", reason: pause.reason, message: pause.summary });
+    else if (this.#options.drain?.aborted) this.#halt({ status: "interrupted" });
     else if (waits.length > 0) this.#halt({ status: "waiting" });
   }
 
@@ -236,12 +247,17 @@ class Attempt implements Engine {
     if (!this.#onHalt) return;
     if (mail.type === "answer") this.#waits.receive(mail);
     else if (mail.type === "cancel") this.#halt({ status: "cancelled" });
-    else if (mail.attempt === this.#journal.history.attempt) {
+    else if (mail.type === "pause" && mail.attempt === this.#journal.history.attempt) {
       this.#waits.record("pause", personsPause);
-      this.#pausing.abort();
-      this.#waits.withdraw();
-      this.#delivery.nudge();
+      this.#windDown();
     }
+  }
+
+  /** Nothing new begins, and the attempt stops once it is idle. */
+  #windDown(): void {
+    this.#pausing.abort();
+    this.#waits.withdraw();
+    this.#delivery.nudge();
   }
 
   #guard(action: () => void): void {

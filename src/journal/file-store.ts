@@ -7,6 +7,7 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  statSync,
 } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../base/text.ts";
@@ -72,6 +73,12 @@ export class FileStore implements Store {
 
   ends(runId: string): Promise<{ start: RecordOf<"start">; last: JournalRecord }> {
     return this.#with(runId, readEnds);
+  }
+
+  async stamp(runId: string): Promise<string> {
+    const stats = statSync(join(this.folderOf(runId), "journal.jsonl"), { throwIfNoEntry: false });
+    if (!stats) throw unknownRun(runId);
+    return `${stats.size} ${stats.mtimeMs}`;
   }
 
   async ids(): Promise<string[]> {

@@ -2,8 +2,8 @@ import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs"
 import { dirname, join } from "node:path";
 import { messageOf, StorageError } from "../base/errors.ts";
 import { sha256 } from "../base/text.ts";
-import { formatVersion, type JournalRecord, type RecordOf } from "./records.ts";
-import type { Cursor } from "./store.ts";
+import type { JournalRecord, RecordOf } from "./records.ts";
+import { type Cursor, requireReadable } from "./store.ts";
 
 /** A longer record goes to a file named by its hash, and its line points there. */
 export const longestLine = 32 * 1024;
@@ -85,9 +85,7 @@ export function readEnds(file: string): { start: RecordOf<"start">; last: Journa
 function parseStart(file: string, line: string): RecordOf<"start"> {
   const start = parseLine(file, line, "line 1");
   if (start.type !== "start") throw damaged(file, "line 1", "it is not a start record");
-  if (start.version === formatVersion) return start;
-  const message = `${file} has format version ${JSON.stringify(start.version)}, and this Vera reads version ${formatVersion}. Upgrade Vera.`;
-  throw new StorageError("journal_version", message);
+  return requireReadable(file, start);
 }
 
 function parseLine(file: string, line: string, where: string): JournalRecord {

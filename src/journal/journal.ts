@@ -13,9 +13,9 @@ export interface NewRun {
 }
 
 /** Ids sort by the second they were made in, and their ends are enough to tell them apart. */
-export function newRunId(now: number): string {
+export function newRunId(now: number, randomness = 3): string {
   const stamp = new Date(now).toISOString().replace(/\D/g, "");
-  return `${stamp.slice(0, 8)}-${stamp.slice(8, 14)}-${randomBytes(3).toString("hex")}`;
+  return `${stamp.slice(0, 8)}-${stamp.slice(8, 14)}-${randomBytes(randomness).toString("hex")}`;
 }
 
 export function historyOf(store: Store, records: readonly JournalRecord[]): History {

@@ -42,6 +42,10 @@ export class MemoryStore implements Store {
     return { start: JSON.parse(lines[0] as string), last: JSON.parse(lines.at(-1) as string) };
   }
 
+  async stamp(runId: string): Promise<string> {
+    return String(this.#run(runId).lines.length);
+  }
+
   async ids(): Promise<string[]> {
     return [...this.#runs.keys()];
   }

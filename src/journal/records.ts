@@ -96,5 +96,12 @@ export type Entry =
 export type JournalRecord = Entry & { at: number; ran: number };
 export type RecordOf<Type extends Entry["type"]> = Extract<JournalRecord, { type: Type }>;
 
+/** Asks a cluster's workers to go on with a run that had `after` records. `data` is for the resume record. */
+export interface ResumeRequest {
+  type: "resume";
+  after: number;
+  data: unknown;
+}
+
 /** What another process can send to a run. A pause names its attempt, so that it cannot stop a later one. */
-export type Mail = AnswerEntry | { type: "cancel" } | { type: "pause"; attempt: number };
+export type Mail = AnswerEntry | ResumeRequest | { type: "cancel" } | { type: "pause"; attempt: number };

@@ -1,5 +1,5 @@
-import { UsageError } from "../base/errors.ts";
-import type { JournalRecord, Mail, RecordOf } from "./records.ts";
+import { StorageError, UsageError } from "../base/errors.ts";
+import { formatVersion, type JournalRecord, type Mail, type RecordOf } from "./records.ts";
 
 /** Where journals are kept. Every store passes the same conformance suite. */
 export interface Store {
@@ -12,9 +12,13 @@ export interface Store {
   readOn(runId: string, cursor?: Cursor): Promise<{ records: JournalRecord[]; cursor: Cursor }>;
   /** The first and last records, without reading what lies between. */
   ends(runId: string): Promise<{ start: RecordOf<"start">; last: JournalRecord }>;
+  /** It changes whenever the run's journal does, and costs less than reading. */
+  stamp(runId: string): Promise<string>;
   ids(): Promise<string[]>;
   /** Describes the live writer, if there is one. */
   holder(runId: string): Promise<string | undefined>;
+  /** For a store whose runs workers take on: whether one has yet to take this run as far as it goes. */
+  isDue?(runId: string): Promise<boolean>;
   /** Sends mail once. It returns what the slot holds afterwards, which is the earlier mail if there was any. */
   post(runId: string, mail: Mail): Promise<Mail>;
   /** A signature that only this user's stores can make. */
@@ -40,6 +44,7 @@ export interface Writer {
 /** Two pieces of mail with the same slot are rivals, and the first one wins. */
 export function slotOf(mail: Mail): string {
   if (mail.type === "answer") return `answer-${mail.hash}`;
+  if (mail.type === "resume") return `resume-${mail.after}`;
   return mail.type === "pause" ? `pause-${mail.attempt}` : "cancel";
 }
 
@@ -53,3 +58,10 @@ export const runLocked = (runId: string, holder: string): UsageError =>
     "run_locked",
     `Run ${runId} is being worked on by ${holder}. Wait for it, or pause or cancel the run.`,
   );
+
+/** `what` names the journal that `start` begins. */
+export function requireReadable(what: string, start: RecordOf<"start">): RecordOf<"start"> {
+  if (start.version === formatVersion) return start;
+  const message = `${what} has format version ${JSON.stringify(start.version)}, and this Vera reads version ${formatVersion}. Upgrade Vera.`;
+  throw new StorageError("journal_version", message);
+}

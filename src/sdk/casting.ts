@@ -62,7 +62,9 @@ export class Casting {
 
   async catalogAgents(): Promise<AgentDefinition[]> {
     const catalog = await this.catalog();
-    const agents = catalog.agents.map(({ definition }) => findAgent(catalog, definition.name, this.#toolNames));
+    const agents = catalog.agents.map(({ definition, otherTools }) =>
+      findAgent(catalog, definition.name, this.place.remote ? otherTools : this.#toolNames),
+    );
     // Runs store these.
     return JSON.parse(this.workspace.redact(JSON.stringify(agents)));
   }
@@ -93,10 +95,11 @@ export class Casting {
   }
 
   async #chimeras(wishes: ToolWishes): Promise<AgentTool[]> {
-    const { dir, env, project } = this.setup;
-    // A workflow works in the project's folder, which an agent in a worktree must leave alone.
+    const { dir, env, project, station } = this.setup;
+    // A workflow works in the project's folder, which an agent in a worktree must leave alone. Its journal is kept
+    // there too, and would not follow a run from one worker to the next.
     this.#chimeraTools ??=
-      dir === this.workspace.root && hasWorkflowFiles({ dir, env, project })
+      dir === this.workspace.root && !station && hasWorkflowFiles({ dir, env, project })
         ? import("./chimeras/agent-tools.ts").then(({ chimeraToolsOf }) => chimeraToolsOf(this))
         : Promise.resolve(() => []);
     return (await this.#chimeraTools)(wishes.disallowedTools ?? []).filter(({ name }) => wants(wishes, name));

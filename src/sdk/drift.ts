@@ -6,8 +6,17 @@ import type { Casting } from "./casting.ts";
 import type { Drift } from "./pinned.ts";
 import { snapshotsIn } from "./run-folders.ts";
 
-export const snapshotsOf = ({ workspace, setup }: Casting, runId: string, leftOut: readonly string[]): Snapshots =>
-  openSnapshots(workspace.root, snapshotsIn(setup.dir), { series: runId, leftOut });
+export function snapshotsOf({ workspace, setup }: Casting, runId: string, leftOut: readonly string[]): Snapshots {
+  const snapshots = openSnapshots(workspace.root, snapshotsIn(setup.dir), { series: runId, leftOut });
+  const { station } = setup;
+  if (!station) return snapshots;
+  const take = async () => {
+    const tree = await snapshots.take();
+    await station.keepTree(tree);
+    return tree;
+  };
+  return { ...snapshots, take };
+}
 
 /** How the workspace differs from the tree that a run last saw. */
 export async function driftSince(tree: string | undefined, snapshots: Snapshots): Promise<Drift | undefined> {

@@ -58,8 +58,10 @@ export async function attemptRun<Output>(
   program: (scope: Scope, context: RunContext, era: string) => Promise<Ending>,
 ): Promise<RunSummary<Output>> {
   const { workspace, permissions, setup } = casting;
+  const { station } = setup;
   const budget = new Budget(journal, limits, { sponsor });
-  emit({
+  const announce = station?.record ?? emit;
+  announce({
     type: "attempt",
     runId: journal.runId,
     resumed: resumption !== undefined,
@@ -70,7 +72,7 @@ export async function attemptRun<Output>(
     priced: agents.every(({ route }) => route.every(isPriced)),
     warnings: setup.warnings,
   });
-  casting.warn = (text) => emit({ type: "warning", text });
+  casting.warn = (text) => announce({ type: "warning", text });
   const view = viewOf(journal.past);
   if (folder) (await import("./report-keeping.ts")).keepReport(journal, folder);
   journal.observe((record) => {
@@ -111,8 +113,13 @@ export async function attemptRun<Output>(
       journal.append({ type: "mark", key: "workspace", kind: "tree", data: { tree: await snapshots.take(), era } });
   };
   const options = { ...hooks, admit, beforeStop, timeLimit: budget.timeLimit, digest: () => budget.spend.usage };
+  const whole = async (scope: Scope) => {
+    const ending = await program(scope, context, era);
+    // Not an effect, as it can be done again and then adds nothing.
+    return station && ending.status === "completed" ? scope.load(() => station.deliver(ending)) : ending;
+  };
   try {
-    const attempt = () => advance(journal, (scope) => program(scope, context, era), options);
+    const attempt = () => advance(journal, whole, { ...options, ...station?.hooks });
     await traced(journal, attempt, { env: setup.env, redact: workspace.redact, warn: casting.warn });
   } finally {
     await place?.then(

@@ -16,6 +16,7 @@ import { type Answer, type JournalRecord, type Stop, type Wait, waitIdOf } from 
 import type { Delta } from "../models/types.ts";
 import type { VisitRow } from "../workflow/trail.ts";
 import type { SandboxStatus } from "../workspace/types.ts";
+import type { Resumption } from "./pinned.ts";
 import type { Delegation, StepOutcome } from "./recorded.ts";
 
 /** The conditions under which an attempt runs. */
@@ -39,7 +40,10 @@ export interface Standing {
   runningMs: number;
 }
 
-/** `attempt`, `warning`, `text` and `reasoning` are live only. All others are read from the journal, and can be read again. */
+/**
+ * `text` and `reasoning` are live only, and so are `attempt` and `warning` except in a cluster. All others are read from
+ * the journal, and can be read again.
+ */
 export type RunEvent =
   | ({ type: "attempt" } & Conditions)
   | { type: "warning"; text: string }
@@ -54,6 +58,8 @@ export type RunEvent =
   | { type: "subagent"; agent: string; prompt: string }
   /** A background run has to wait for a place, or has got one. */
   | { type: "queue"; waiting: boolean }
+  /** A cluster's worker has taken the run on. `setup` is the command that it runs first. */
+  | { type: "worker"; name: string; setup?: string | undefined }
   /** A try at a step of a YAML workflow has begun or ended. */
   | { type: "visit"; visit: VisitRow }
   /** A step of a TypeScript workflow has ended. */
@@ -81,12 +87,16 @@ export type RunEvent =
   | { type: "resume"; note?: string | undefined; changed?: string | undefined }
   | ({ type: "stop" } & Pick<Stop, "status" | "reason" | "message">);
 
+/** The key of the marks in which a worker records events, with the type as their kind. */
+export const stationKey = "worker";
+
 /** The event that a record stands for, if any. States, visits and standings are the exception: they come from the whole of a `RunView`. */
 export function eventOf(record: JournalRecord): RunEvent | undefined {
   switch (record.type) {
     case "begin":
       return startEvent(record.kind, record.intent);
     case "mark":
+      if (record.key === stationKey) return { ...(record.data as object), type: record.kind } as RunEvent;
       return record.kind === "model" ? { type: "model_error", ...(record.data as FailedTry) } : undefined;
     case "end":
       return endEvent(record.kind, record.value);
@@ -97,8 +107,8 @@ export function eventOf(record: JournalRecord): RunEvent | undefined {
     case "answer":
       return { type: "answer", waitId: waitIdOf(record.hash), approved: record.approved, reason: record.reason };
     case "resume": {
-      const { note, drift } = (record.data ?? {}) as { note?: string; drift?: { paths: string } };
-      return { type: "resume", note, changed: drift?.paths };
+      const { note, drift, restored } = (record.data ?? {}) as Partial<Resumption>;
+      return restored?.first && !note ? undefined : { type: "resume", note, changed: drift?.paths };
     }
     case "stop":
       return { type: "stop", status: record.status, reason: record.reason, message: record.message };

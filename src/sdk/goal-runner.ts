@@ -1,3 +1,4 @@
+import { UsageError } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
 import { loadCatalog } from "../catalog/catalog.ts";
 import { pursueGoal } from "../harness/orchestrator.ts";
@@ -6,9 +7,9 @@ import { askerOf } from "./approvals.ts";
 import { type Attempt, attemptRun, standsAsItIs } from "./durable-attempt.ts";
 import { shielded } from "./events.ts";
 import type { Anchored, FlowOptions, GoalOptions, HarnessOptions, ResumeOptions } from "./goal-options.ts";
-import type { Resumption } from "./pinned.ts";
+import type { PinnedGoal, Resumption } from "./pinned.ts";
 import { type NewGoal, type Prepared, withNewGoal, withStoredGoal } from "./preparation.ts";
-import type { Resumer } from "./resumption.ts";
+import { type Resumer, type Settings, setUpAgain } from "./resumption.ts";
 import { postSign, storeIn, storeOf } from "./run-folders.ts";
 import { applicationHost } from "./run-origin.ts";
 import type { RunSummary } from "./run-summary.ts";
@@ -20,13 +21,20 @@ type Options = Anchored<HarnessOptions>;
 
 type Sponsored = Pick<Attempt, "sponsor" | "forPerson">;
 
-export async function startFlow(options: Options, name: string | undefined, request: FlowOptions): Promise<RunSummary> {
+/** A Markdown flow, and the folder of its project. */
+export async function flowNamed({ cwd: dir, env, project }: Options, name: string | undefined) {
   const { readFlow } = await import("../harness/flows/read-flow.ts");
-  const { cwd: dir, env } = options;
-  const agents = (await loadCatalog({ dir, env, project: options.project })).agents.map(({ definition }) => definition);
-  const { flow: definition, project, warnings } = await readFlow({ dir, env, name, agents });
-  return startGoal({ ...options, cwd: project }, definition.goal, { ...request, flow: { definition, warnings } });
+  const agents = (await loadCatalog({ dir, env, project })).agents.map(({ definition }) => definition);
+  const { flow: definition, project: cwd, warnings } = await readFlow({ dir, env, name, agents });
+  return { cwd, flow: { definition, warnings } };
 }
+
+export async function startFlow(options: Options, name: string | undefined, request: FlowOptions): Promise<RunSummary> {
+  const { cwd, flow } = await flowNamed(options, name);
+  return startGoal({ ...options, cwd }, flow.definition.goal, { ...request, flow });
+}
+
+export const titleOf = ({ goal }: PinnedGoal): string => goal.flow?.name ?? goal.text;
 
 export function startGoal(
   options: Options,
@@ -39,7 +47,7 @@ export function startGoal(
     { ...request, runId, text, checks: request.checks ?? options.checks },
     options,
     async (prepared, input) => {
-      const title = input.goal.flow?.name ?? input.goal.text;
+      const title = titleOf(input);
       const journal = await Journal.create(storeOf(options), { runId, kind: "goal", title, host, input }, clock);
       return journal.closingAfter(() => attempt(options, journal, prepared, undefined, request));
     },
@@ -49,14 +57,27 @@ export function startGoal(
 export async function resumeGoal(
   options: Options,
   runId: string,
-  { note, model, ...control }: ResumeOptions & { model?: Resumer },
+  { model, ...request }: ResumeOptions & { model?: Resumer },
 ): Promise<RunSummary> {
   const journal = await Journal.open(storeOf(options), runId, options.clock);
-  const goOn = (prepared: Prepared, resumption: Resumption) => attempt(options, journal, prepared, resumption, control);
-  return journal.closingAfter(
-    async () => standsAsItIs<string>(journal) ?? withStoredGoal({ past: journal.past, note, model }, options, goOn),
-  );
+  return journal.closingAfter(async () => {
+    const over = standsAsItIs<string>(journal);
+    if (over) return over;
+    const { kind, title } = journal.history.start;
+    if (kind !== "goal") throw new UsageError("other_run", `Run ${runId} is the ${kind} "${title}", not a goal.`);
+    return continueGoal(options, journal, await setUpAgain(journal.past, options, model), request);
+  });
 }
+
+export const continueGoal = (
+  options: Options,
+  journal: Journal,
+  settings: Settings,
+  { note, ...control }: ResumeOptions,
+): Promise<RunSummary> =>
+  withStoredGoal({ past: journal.past, note }, settings, (prepared, resumption) =>
+    attempt(options, journal, prepared, resumption, control),
+  );
 
 async function attempt(
   options: Options,
@@ -69,7 +90,7 @@ async function attempt(
   const { runId } = journal;
   const { setup, workspace } = casting;
   if (!store) postSign(runId, cwd, env);
-  if (!worktree) await warnOfNeighbours(options, runId, setup.warnings);
+  if (!worktree && !setup.station) await warnOfNeighbours(options, runId, setup.warnings);
   const isolated = worktree && { worktree, ...(await import("./worktree-run.ts")) };
   const hooks = {
     ask: askerOf(onApproval, runId),

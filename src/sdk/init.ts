@@ -32,7 +32,7 @@ export async function initProject(
   }
   const checks = given ?? (await detectChecks(cwd));
   // Refuses what would make the file invalid.
-  await setUp(options, checks);
+  await setUp(options, { checks });
   const settings: ConfigFile = { checks, ...chosen };
   await create(file, `${JSON.stringify(settings, null, 2)}\n`);
   const pending = await pendingTrust(cwd, env);

@@ -42,6 +42,8 @@ export interface Resumption extends Remembered {
   note?: string | undefined;
   /** The workspace was not as the run last saw it. */
   drift?: Drift | undefined;
+  /** For a cluster's run: the folder that a worker has restored the workspace to, and whether any worked on it before. */
+  restored?: { to: string; first: boolean } | undefined;
 }
 
 export interface Drift {
@@ -78,10 +80,11 @@ export function recall<P extends Pinned = Pinned>(records: readonly JournalRecor
       adopted = true;
     }
     if (record.type === "resume") {
-      const { note, drift, ...choices } = record.data as Resumption;
+      const { note, drift, restored, ...choices } = record.data as Resumption;
       remembered = remember(remembered, choices);
       era = drift?.era ?? era;
       tree = drift?.tree ?? tree;
+      if (restored && !restored.first) notices.push({ lasting: false, text: restoredNotice(restored.to) });
       if (drift) notices.push({ lasting: false, text: driftNotice(drift.paths) });
       if (note) notices.push({ lasting: true, text: `A note from the person who started this work:\n${note}` });
     }
@@ -105,3 +108,7 @@ export const remember = (
 const driftNotice = (paths: string) =>
   `The run was stopped and has now resumed. These files differ from when it last recorded the workspace: ${paths}. ` +
   "Someone else may have changed them, so read them again before you rely on them.";
+
+const restoredNotice = (root: string) =>
+  `The run was stopped and has now resumed in a fresh copy of the project, at ${root}. Your edits are there. ` +
+  "Ignored files, such as build output, are gone unless the project's set-up makes them, and so is all outside it.";

@@ -14,7 +14,7 @@ import { withFlow, writeHandOver } from "./goal-flow.ts";
 import { type GoalOptions, requireGlobs } from "./goal-options.ts";
 import { chosen, configuredPermissions } from "./permissions.ts";
 import { type PinnedGoal, type Remembered, type Resumption, recall } from "./pinned.ts";
-import { choicesIn, type Resumer, type RunChoices, setUpAgain } from "./resumption.ts";
+import { choicesIn, type RunChoices, type Settings } from "./resumption.ts";
 import { snapshotsIn } from "./run-folders.ts";
 import { type Place, type Setup, setUp } from "./setup.ts";
 import type { Worktree } from "./worktree-run.ts";
@@ -46,11 +46,8 @@ const longestGoal = 200_000;
 const worktrees = () => import("./worktree-run.ts");
 const commands = (checks: Goal["checks"]) => checks.map(({ command }) => command);
 
-export async function withNewGoal<T>(
-  request: NewGoal,
-  options: RunChoices,
-  work: (prepared: Prepared, pinned: PinnedGoal) => Promise<T>,
-): Promise<T> {
+/** What a new goal pins. It takes no model and no key. */
+export async function pinGoal(request: NewGoal, options: RunChoices, place?: Place) {
   const { runId, text, checks, reviewPlan = false, unprotect = [] } = request;
   const flow = request.flow?.definition;
   if (!isText(text)) throw new UsageError("bad_goal", "The goal is empty. Say what is to be done.");
@@ -61,11 +58,11 @@ export async function withNewGoal<T>(
     );
   }
   requireGlobs(unprotect);
-  const setup = await setUp(options, checks);
+  const setup = await setUp(options, { checks });
   setup.warnings.push(...(request.flow?.warnings ?? []));
   const configured = configuredPermissions(setup, "auto");
   const permissions = chosen(configured, options);
-  const atHome = new Casting(setup, permissions);
+  const atHome = new Casting(setup, permissions, [], place);
   const plain = { ...(await newGoal(atHome, text, unprotect)), reviewPlan };
   const proposed = [...new Set(request.proposedChecks)].filter((line) => !commands(plain.checks).includes(line));
   plain.checks = [...plain.checks, ...proposed.map((command) => ({ command, trusted: false }))];
@@ -92,9 +89,20 @@ export async function withNewGoal<T>(
     worktree,
     ...(proposed.length > 0 && { proposed }),
   };
+  return { pinned, atHome };
+}
+
+export async function withNewGoal<T>(
+  request: NewGoal,
+  options: RunChoices,
+  work: (prepared: Prepared, pinned: PinnedGoal) => Promise<T>,
+): Promise<T> {
+  const { pinned, atHome } = await pinGoal(request, options);
+  const { setup, permissions } = atHome;
+  const { root, worktree } = pinned;
   const casting = root === undefined ? atHome : new Casting(setup, permissions, [], await placeOf(setup, pinned));
   return casting.toolbox.using(async () => {
-    const prepared = await prepare(runId, casting, pinned, remembered).catch(async (error) => {
+    const prepared = await prepare(request.runId, casting, pinned, pinned).catch(async (error) => {
       if (worktree) await (await worktrees()).discardWorktree(setup, worktree);
       throw error;
     });
@@ -103,25 +111,15 @@ export async function withNewGoal<T>(
 }
 
 export async function withStoredGoal<T>(
-  { past, note, model }: { past: readonly JournalRecord[]; note: string | undefined; model: Resumer | undefined },
-  options: RunChoices,
+  { past, note }: { past: readonly JournalRecord[]; note: string | undefined },
+  { setup, permissions, choices, current }: Settings,
   work: (prepared: Prepared, resumption: Resumption) => Promise<T>,
 ): Promise<T> {
-  const { runId, kind, title } = past[0] as RecordOf<"start">;
-  if (kind !== "goal") throw new UsageError("other_run", `Run ${runId} is the ${kind} "${title}", not a goal.`);
+  const { runId } = past[0] as RecordOf<"start">;
   const { pinned, tree } = recall<StoredGoal>(past);
-  const { goal } = pinned;
-  const { setup, permissions, choices, current } = await setUpAgain(past, options, model);
-  const casting = new Casting(setup, permissions, [], await placeOf(setup, pinned));
-
-  const given = commands(goal.checks).filter((line) => !pinned.proposed?.includes(line));
-  if (pinned.checksFromConfig && !isDeepStrictEqual(given, commands(checksOf(setup)))) {
-    setup.warnings.push("The config's checks have changed. This run keeps those that it began with.");
-  }
-  const { agents, guidance } = await fromCatalog(casting, goal.text);
-  if (JSON.stringify([goal.guidance, !goal.flow && goal.agents]) !== JSON.stringify([guidance, !goal.flow && agents])) {
-    setup.warnings.push("The agents, skills or AGENTS.md have changed. This run keeps those that it began with.");
-  }
+  const casting = new Casting(setup, permissions, setup.station?.tools, await placeOf(setup, pinned));
+  // A worker's config and catalog were never the run's.
+  if (!setup.station) await noteChanges(casting, pinned);
   await casting.noteProblems();
   return casting.toolbox.using(async () => {
     const prepared = await prepare(runId, casting, pinned, current);
@@ -132,6 +130,18 @@ export async function withStoredGoal<T>(
     }
     return work(prepared, { ...choices, note: note && casting.workspace.redact(note), drift });
   });
+}
+
+async function noteChanges(casting: Casting, { goal, proposed, checksFromConfig }: StoredGoal): Promise<void> {
+  const { setup } = casting;
+  const given = commands(goal.checks).filter((line) => !proposed?.includes(line));
+  if (checksFromConfig && !isDeepStrictEqual(given, commands(checksOf(setup)))) {
+    setup.warnings.push("The config's checks have changed. This run keeps those that it began with.");
+  }
+  const { agents, guidance } = await fromCatalog(casting, goal.text);
+  if (JSON.stringify([goal.guidance, !goal.flow && goal.agents]) !== JSON.stringify([guidance, !goal.flow && agents])) {
+    setup.warnings.push("The agents, skills or AGENTS.md have changed. This run keeps those that it began with.");
+  }
 }
 
 async function placeOf(setup: Setup, { goal: { flow }, root = ".", worktree }: PinnedGoal): Promise<Place> {

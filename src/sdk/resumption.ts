@@ -3,8 +3,8 @@ import { stricter } from "../agent/policy.ts";
 import type { JournalRecord } from "../journal/records.ts";
 import { existing, linkTarget, within } from "../workspace/paths.ts";
 import { configuredPermissions, onResume, type Permissions } from "./permissions.ts";
-import { type Pinned, type Remembered, recall, remember } from "./pinned.ts";
-import { defined, type RuntimeOptions, setUp } from "./setup.ts";
+import { type Pinned, type Remembered, type Resumption, recall, remember } from "./pinned.ts";
+import { defined, type RuntimeOptions, type Setup, setUp } from "./setup.ts";
 
 /** The settings of a stored goal or YAML workflow, for its next attempt. */
 
@@ -30,11 +30,21 @@ export interface Resumer {
   permissions?: Permissions | undefined;
 }
 
-/**
- * `choices` are the ones made now that last, and `current` all that hold. A model's resume undoes no narrowing and
- * gives no budget, and none of its other settings is remembered.
- */
-export async function setUpAgain(past: readonly JournalRecord[], options: RunChoices, model?: Resumer) {
+export interface Settings {
+  setup: Setup;
+  permissions: Permissions;
+  /** The ones made now that last. */
+  choices: Resumption;
+  /** All that hold. */
+  current: Remembered;
+}
+
+/** A model's resume undoes no narrowing and gives no budget, and none of its other settings is remembered. */
+export async function setUpAgain(
+  past: readonly JournalRecord[],
+  options: RunChoices,
+  model?: Resumer,
+): Promise<Settings> {
   const { pinned, remembered, adopted } = recall<Pinned & { configured: Permissions }>(past);
   const given = choicesIn(options);
   const posture = given.posture && stricter(given.posture, remembered.posture ?? "full_access");

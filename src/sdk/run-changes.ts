@@ -11,6 +11,7 @@ import { type Edit, treeOf } from "../workspace/snapshots/edits.ts";
 import { foldersAbove } from "../workspace/snapshots/inventory.ts";
 import { planRestoration, type Restoration } from "../workspace/snapshots/restoration.ts";
 import { restore } from "../workspace/snapshots/restore.ts";
+import type { Store } from "../workspace/snapshots/store.ts";
 import type { FileChange } from "../workspace/types.ts";
 import { type Pinned, recall } from "./pinned.ts";
 import { untrustedRun } from "./run-origin.ts";
@@ -56,7 +57,7 @@ async function prefixOf({ store, pinned: { worktree } }: Work): Promise<string> 
 export async function diffRun(
   project: string,
   records: readonly JournalRecord[],
-  { patch = "apply", ...options }: DiffOptions & { mayLook: boolean },
+  { patch, ...options }: DiffOptions & { mayLook: boolean },
 ): Promise<RunDiff> {
   const work = await workOf(project, records, options);
   const { store } = work;
@@ -66,18 +67,32 @@ export async function diffRun(
     for (const [at, edit] of edits.entries()) layers[at]?.push(edit);
   }
 
-  const prefix = await prefixOf(work);
+  const pairs = [];
+  for (const layer of layers) {
+    const [from, to] = await Promise.all([treeOf(store, layer, "before"), treeOf(store, layer, "after")]);
+    pairs.push({ from, to });
+  }
+  const { runId } = records[0] as RecordOf<"start">;
+  const found = await patchBetween(store, pairs, await prefixOf(work), patch);
+  return { runId, ...found, tangled: pathsOf(tangledIn(work)), ...work.leftOut };
+}
+
+/** The changes of each pair of trees, one after the other. */
+export async function patchBetween(
+  store: Store,
+  pairs: readonly { from: string; to: string }[],
+  prefix: string,
+  patch: DiffOptions["patch"] = "apply",
+): Promise<Pick<RunDiff, "files" | "patch">> {
   const format = [`--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`, patch === "apply" ? "--binary" : "--patch"];
   const files: FileChange[] = [];
   const pieces: Buffer[] = [];
-  for (const layer of layers) {
-    const [from, to] = await Promise.all([treeOf(store, layer, "before"), treeOf(store, layer, "after")]);
+  for (const { from, to } of pairs) {
     for (const change of await changes(store, from, to)) files.push(change);
     const args = ["diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", ...format, from, to];
     if (patch !== "none") await store.git(args, { onOutput: (raw) => pieces.push(rawBytes(raw)) });
   }
-  const { runId } = records[0] as RecordOf<"start">;
-  return { runId, files, patch: Buffer.concat(pieces), tangled: pathsOf(tangledIn(work)), ...work.leftOut };
+  return { files, patch: Buffer.concat(pieces) };
 }
 
 function requireUndoable(project: string, runId: string, { root = ".", worktree }: Pinned): void {

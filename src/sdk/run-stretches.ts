@@ -28,7 +28,10 @@ export interface Stretch {
 export const lateLook = "late-tree";
 
 /** Every action that changes something begins with a record. */
-function reachOf({ kind, intent }: RecordOf<"begin">): Writing | "anything" | undefined {
+export function reachOf({
+  kind,
+  intent,
+}: Pick<RecordOf<"begin">, "kind" | "intent">): Writing | "anything" | undefined {
   if (kind === "model") return undefined;
   const { repeatable, action } = kind === "tool" ? (intent as ToolIntent) : { repeatable: false, action: undefined };
   if (repeatable) return undefined;

@@ -23,7 +23,7 @@ export interface RunSummary<Output = string> {
   language?: "yaml" | "typescript";
   /** The goal or workflow whose agent started this run. */
   parentRunId?: string | undefined;
-  /** For a run in a worktree: where its accepted steps are committed. */
+  /** Where the work is committed: for a run in a worktree, and for a cluster's run that has completed with changes. */
   branch?: string | undefined;
   /** The goal, or whatever else names the run. */
   title: string;
@@ -41,7 +41,7 @@ export function summarize<Output>(
   now: Omit<Stop, "status"> & { status: RunStatus; waits: readonly Wait[]; ran: number },
   usage: TotalUsage,
 ): RunSummary<Output> {
-  const { output, verifiedBy, ...report } = (now.result ?? {}) as GoalReport;
+  const { output, verifiedBy, branch, ...report } = (now.result ?? {}) as GoalReport & { branch?: string };
   const { worktree } = (start.input ?? {}) as { worktree?: { branch: string } };
   return {
     runId: start.runId,
@@ -57,7 +57,7 @@ export function summarize<Output>(
       language: languageOf(start),
       parentRunId: (start.input as Pick<RunSummary, "parentRunId">).parentRunId,
     }),
-    ...(worktree && { branch: worktree.branch }),
+    ...((worktree || branch) && { branch: worktree?.branch ?? branch }),
     title: start.title,
     host: start.host,
     startedAt: new Date(start.at).toISOString(),

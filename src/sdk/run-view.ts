@@ -6,7 +6,7 @@ import { History } from "../journal/history.ts";
 import { abandonmentIn, type JournalRecord, type RecordOf } from "../journal/records.ts";
 import { labelOf, Trail } from "../workflow/trail.ts";
 import { eventOf, type RunEvent, type Standing } from "./events.ts";
-import { type RunSummary, summarize } from "./run-summary.ts";
+import { isOver, type RunSummary, summarize } from "./run-summary.ts";
 
 /** How many finished visits a workflow's standing holds. */
 const shownVisits = 3;
@@ -22,6 +22,8 @@ export class RunView {
   #steps: Standing["steps"] = [];
   /** The summaries of the calls in flight, by key. */
   readonly #tools = new Map<string, string>();
+  /** A worker has the run, though it may not have begun its attempt. */
+  #taken = false;
 
   constructor(start: JournalRecord) {
     // Looking needs no key: signatures matter only to the process that acts on a run.
@@ -33,6 +35,7 @@ export class RunView {
     this.history.apply(record);
     this.#spend.apply(record);
     const event = eventOf(record);
+    if (event?.type === "worker" || record.type === "stop") this.#taken = record.type !== "stop";
     const abandoned = abandonmentIn(record);
     const cutOff = record.type === "resume" || record.type === "stop" || abandoned ? this.cutOff(abandoned?.path) : [];
     if (record.type === "begin" && event?.type === "tool_call") this.#tools.set(record.key, event.summary);
@@ -53,12 +56,15 @@ export class RunView {
     return cut.map(([, summary]) => ({ type: "tool_cut_off", summary }));
   }
 
-  /** `held` says whether a live process has the run. */
-  summary<Output = unknown>(held: boolean): RunSummary<Output> {
-    const { start, stop, ran, queued } = this.history;
+  /** `held` says whether a live process has the run, and `due` whether a cluster's worker is to take it on. */
+  summary<Output = unknown>(held: boolean, due = false): RunSummary<Output> {
+    const { start, ran, queued } = this.history;
     const waits = [...this.history.waits.values()];
-    const live = queued ? "queued" : waits.some(({ type }) => type === "approval") ? "waiting" : "running";
-    return summarize(start, { status: held ? live : "interrupted", ...stop, waits, ran }, this.#spend.usage);
+    const awaitsWorker = due && !(held && this.#taken);
+    const stop = due && !isOver(this.history.stop?.status) ? undefined : this.history.stop;
+    const asking = waits.some(({ type }) => type === "approval");
+    const live = queued || awaitsWorker ? "queued" : asking ? "waiting" : "running";
+    return summarize(start, { status: held || due ? live : "interrupted", ...stop, waits, ran }, this.#spend.usage);
   }
 
   #workflowEvents(record: JournalRecord, event: RunEvent | undefined): RunEvent[] {

@@ -11,6 +11,7 @@ import { existing } from "../workspace/paths.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import type { Permissions } from "./permissions.ts";
+import type { Station } from "./station.ts";
 
 /** What every way into Vera takes. Each option overrides the config files. */
 export interface RuntimeOptions {
@@ -69,6 +70,8 @@ export interface Place {
   readable?: readonly string[] | undefined;
   /** Lessons are written there, and not in the project. */
   ownLessons?: boolean | undefined;
+  /** On a cluster's worker, which may have tools that are not known here. */
+  remote?: boolean | undefined;
 }
 
 /** The config and the models of one attempt. */
@@ -82,12 +85,18 @@ export interface Setup extends LoadedConfig {
   project: boolean;
   /** What a person should know about these settings. */
   warnings: string[];
+  /** Present on a cluster's worker. */
+  station?: Station | undefined;
   openWorkspace(permissions: Permissions, place?: Place): Workspace;
   /** The limits that are set, with `over` checked and laid over them. */
   budgetWith(over: Partial<Limits> | undefined): Promise<Partial<Limits>>;
 }
 
-export async function setUp(options: RuntimeOptions, checks?: readonly string[]): Promise<Setup> {
+/** `configDir` is where the search for a project's config starts, if not in the workspace. */
+export async function setUp(
+  options: RuntimeOptions,
+  { checks, configDir }: { checks?: readonly string[] | undefined; configDir?: string } = {},
+): Promise<Setup> {
   const { env = process.env, project = true, adapter, modelSource: source, config: given, posture, sandbox } = options;
   const root = resolve(options.cwd ?? ".");
   if (posture !== undefined && !postures.includes(posture)) {
@@ -106,7 +115,7 @@ export async function setUp(options: RuntimeOptions, checks?: readonly string[])
     checks:
       checks === undefined || (Array.isArray(checks) && checks.length === 0) ? given?.checks : (checks as string[]),
   };
-  const loaded = await loadConfig({ dir: root, env, file: options.configFile, project, overrides });
+  const loaded = await loadConfig({ dir: configDir ?? root, env, file: options.configFile, project, overrides });
   const pool = new ModelPool(loaded.config, { env, adapter, source });
   const { ignored = [], file } = loaded.untrusted ?? {};
   return {

@@ -1,3 +1,4 @@
+import type { Limits } from "../agent/budget.ts";
 import { messageOf, UsageError } from "../base/errors.ts";
 import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import { Journal } from "../journal/journal.ts";
@@ -6,7 +7,7 @@ import type { Tool } from "../tools/tool.ts";
 import { askerOf } from "./approvals.ts";
 import { Casting } from "./casting.ts";
 import type { Workflow, WorkflowHost, WorkflowOptions } from "./define-workflow.ts";
-import { attemptRun, standsAsItIs } from "./durable-attempt.ts";
+import { type Attempt, attemptRun, standsAsItIs } from "./durable-attempt.ts";
 import { shielded } from "./events.ts";
 import { onResume, type Permissions } from "./permissions.ts";
 import { type Pinned, type Resumption, recall, remember } from "./pinned.ts";
@@ -38,23 +39,14 @@ export class WorkflowRunner<Input, Output> {
 
   async run(input: Input, options: WorkflowOptions = {}): Promise<RunSummary<Output>> {
     requireKnown(options, runOptions);
-    requireStorable(input);
-    const { permissions, setup } = this.#casting;
-    await setup.budgetWith(options.budget);
-    const pinned: PinnedWorkflow<Input> = {
-      input,
-      agents: await this.#casting.catalogAgents(),
-      permissions,
-      budget: defined(options.budget),
-      logs: [],
-    };
+    const pinned = await pinWorkflow(this.#casting, input, options.budget);
     const { host = applicationHost(), clock } = this.#host;
     const journal = await Journal.create(
       this.#store,
       { kind: "workflow", title: this.#workflow.name, host, input: pinned },
       clock,
     );
-    return journal.closingAfter(() => this.#attempt(journal, permissions, undefined, options));
+    return journal.closingAfter(() => this.#attempt(journal, pinned.permissions, undefined, options));
   }
 
   async resume(
@@ -91,39 +83,59 @@ export class WorkflowRunner<Input, Output> {
     resumption: Resumption | undefined,
     options: WorkflowOptions,
   ) {
-    const { runId, past } = journal;
-    const { pinned, remembered } = recall<PinnedWorkflow<Input>>(past);
+    const { remembered } = recall(journal.past);
     const casting = new Casting(this.#casting.setup, permissions, this.#host.tools);
-    const { setup, workspace, toolbox } = casting;
+    const { setup, workspace } = casting;
     const limits = await setup.budgetWith((resumption ? remember(remembered, resumption) : remembered).budget);
-    if (!this.#host.store) postSign(runId, workspace.root, setup.env);
-    const hooks = {
-      ask: askerOf(options.onApproval ?? this.#host.onApproval, runId),
+    if (!this.#host.store) postSign(journal.runId, workspace.root, setup.env);
+    return attemptWorkflow<Output>(journal, this.#workflow as Workflow<unknown, unknown>, {
+      casting,
+      limits,
+      resumption,
+      ask: askerOf(options.onApproval ?? this.#host.onApproval, journal.runId),
       signal: options.signal,
       emit: shielded(options.onEvent),
-    };
-    const retries = new Retries(past);
-    casting.pinDelegates(pinned.agents);
-    return toolbox.using(() =>
-      attemptRun<Output>(
-        journal,
-        { casting, limits, resumption, agents: [], superseded: (key) => retries.supersede(key), ...hooks },
-        (scope, context) =>
-          runWorkflow(scope, this.#workflow, pinned.input, {
-            runId,
-            casting,
-            context: { ...context, handlesFailures: true },
-            retries,
-          }),
-      ),
-    );
+    });
   }
 }
 
-function requireStorable(input: unknown): void {
+/** What a new run pins. It takes no model and no key. */
+export async function pinWorkflow<Input>(
+  casting: Casting,
+  input: Input,
+  budget: Partial<Limits> | undefined,
+): Promise<PinnedWorkflow<Input>> {
   try {
     JSON.stringify(input);
   } catch (cause) {
     throw new UsageError("bad_input", `A workflow's input must survive JSON: ${messageOf(cause)}`, { cause });
   }
+  await casting.setup.budgetWith(budget);
+  const { permissions } = casting;
+  return { input, agents: await casting.catalogAgents(), permissions, budget: defined(budget), logs: [] };
+}
+
+export function attemptWorkflow<Output>(
+  journal: Journal,
+  workflow: Workflow<unknown, unknown>,
+  attempt: Pick<Attempt, "casting" | "limits" | "resumption" | "ask" | "signal" | "emit">,
+): Promise<RunSummary<Output>> {
+  const { runId, past } = journal;
+  const { casting } = attempt;
+  const { agents, input } = journal.history.start.input as PinnedWorkflow<unknown>;
+  const retries = new Retries(past);
+  casting.pinDelegates(agents);
+  return casting.toolbox.using(() =>
+    attemptRun<Output>(
+      journal,
+      { ...attempt, agents: [], superseded: (key) => retries.supersede(key) },
+      (scope, context) =>
+        runWorkflow(scope, workflow, input, {
+          runId,
+          casting,
+          context: { ...context, handlesFailures: true },
+          retries,
+        }),
+    ),
+  );
 }

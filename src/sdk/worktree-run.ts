@@ -1,7 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join, relative } from "node:path";
 import { UsageError } from "../base/errors.ts";
-import { clip, oneLine, printable } from "../base/text.ts";
+import { oneLine, printable } from "../base/text.ts";
 import { veraHome } from "../catalog/home.ts";
 import type { GoalReport } from "../harness/goal-report.ts";
 import type { AcceptedStep } from "../harness/progress.ts";
@@ -27,13 +27,12 @@ import {
 import { snapshotsIn, storeIn } from "./run-folders.ts";
 import { hasEnded, type RunSummary } from "./run-summary.ts";
 import type { Setup } from "./setup.ts";
+import { runSetupCommand } from "./setup-command.ts";
 
 /** A goal that works in a git worktree. Whatever is done here can be done again after a crash, and then adds nothing. */
 
 export type { Worktree };
 
-const setupMinutes = 60;
-const keptOutput = 4000;
 const lessons = ".flow/challenger/lessons";
 
 const folderFor = ({ env }: Setup, runId: string) => trace(join(veraHome(env), "worktrees", runId)).real;
@@ -84,20 +83,12 @@ export async function discardWorktree(setup: Setup, worktree: Worktree): Promise
 }
 
 /** Runs the config's `setup` until it has passed once in this folder. A failure is returned, in words. */
-async function runSetup({ config }: Setup, worktree: Worktree, { shell }: Workspace, signal?: AbortSignal) {
+async function runSetup({ config }: Setup, worktree: Worktree, workspace: Workspace, signal?: AbortSignal) {
   const done = besideWorktree(worktree, "set-up");
   if (config.setup !== undefined && !existsSync(done)) {
-    const { exitCode, timedOut, output } = await shell.run({
-      line: config.setup,
-      placement: "direct",
-      timeoutMs: setupMinutes * 60_000,
-      env: { VERA_CHECKOUT: worktree.checkout },
-      signal,
-    });
-    if (exitCode !== 0 || timedOut) {
-      const how = timedOut ? `was stopped after ${setupMinutes} minutes` : `exited with ${exitCode}`;
-      return `The config's setup command ${how} in ${worktree.root}. Fix the cause, and resume the run.\n${clip(output.trim(), keptOutput)}`;
-    }
+    const env = { VERA_CHECKOUT: worktree.checkout };
+    const failure = await runSetupCommand(workspace, { line: config.setup, placement: "direct", env, signal });
+    if (failure) return failure;
   }
   writeFileSync(done, "");
   return undefined;

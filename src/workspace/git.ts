@@ -21,6 +21,7 @@ export interface GitOptions {
   /** The whole environment: no `GIT_*` variable is inherited. */
   env?: NodeJS.ProcessEnv;
   input?: string;
+  signal?: AbortSignal;
   /** Takes the output piece by piece, instead of the result. */
   onOutput?: (raw: string) => void;
 }
@@ -31,11 +32,16 @@ export class GitFailure extends StorageError {}
 /** The two ways in which a repository's config could make a plumbing command start a program. */
 const inert = ["-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"];
 
-export function git(args: readonly string[], { cwd, root = cwd, env, input, onOutput }: GitOptions): Promise<string> {
+export function git(args: readonly string[], options: GitOptions): Promise<string> {
+  const { cwd, root = cwd, env, input, signal, onOutput } = options;
   return new Promise((resolve, reject) => {
     const program = findProgram("git", process.env.PATH, [root]);
     if (!program) throw new StorageError("git_missing", "Snapshots need git, and it is not on PATH. Install git.");
-    const child = spawn(program, [...inert, ...args], { cwd, env: { PATH: trustedPath(), LC_ALL: "C", ...env } });
+    const child = spawn(program, [...inert, ...args], {
+      cwd,
+      signal,
+      env: { PATH: trustedPath(), LC_ALL: "C", ...env },
+    });
     let output = "";
     let complaint = "";
     child.stdout.setEncoding("latin1").on("data", onOutput ?? ((raw) => (output += raw)));

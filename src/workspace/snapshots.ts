@@ -41,6 +41,8 @@ export interface SnapshotOptions {
   series?: string;
   /** Untracked files, relative to the root, that no tree is to hold. */
   leftOut?: readonly string[];
+  /** Holds the Challenger's lessons too, which are otherwise no part of a tree. */
+  withLessons?: boolean;
 }
 
 /**
@@ -50,7 +52,7 @@ export interface SnapshotOptions {
 export function openSnapshots(
   root: string,
   gitDir: string,
-  { series = "all", leftOut = [] }: SnapshotOptions = {},
+  { series = "all", leftOut = [], withLessons = false }: SnapshotOptions = {},
 ): Snapshots {
   let store: Store | undefined;
   let last: Capture | undefined;
@@ -78,7 +80,7 @@ export function openSnapshots(
   async function take(store: Store): Promise<string> {
     const { repository, ...tracked } = await readTracked();
     const pinned = pinnedRules(store, series) ?? (await pinRules(store, series, repository));
-    const selection = { ...tracked, rules: await rulesText(store, pinned, leftOut) };
+    const selection = { ...tracked, rules: await rulesText(store, pinned, { leftOut, withLessons }) };
     const retry = (before?: () => void) => (error: unknown) => {
       if (!(error instanceof GitFailure)) throw error;
       before?.();

@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { startDashboard } from "../../src/dashboard/server.ts";
+import { Runs } from "../../src/index.ts";
 
 /** A request with exactly these headers, which `fetch` does not allow. */
 export async function send(address, route, { headers = {}, body } = {}) {
@@ -19,8 +20,7 @@ export async function send(address, route, { headers = {}, body } = {}) {
 export async function dashboard({ cwd, env }, options = {}) {
   const resumed = [];
   const { address, routes, close } = await startDashboard({
-    cwd,
-    env,
+    runs: new Runs({ cwd, env }),
     port: 0,
     page: fileURLToPath(new URL("../../src/dashboard/client/public", import.meta.url)),
     host: "cli",

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { plural } from "../../base/text.ts";
 import type { LeftOut } from "../../sdk/run-work.ts";
-import { Runs } from "../../sdk/runs.ts";
 import type { FileChange } from "../../workspace/types.ts";
 import { commandLine, type Invocation } from "../invocation.ts";
+import { findRun } from "../remote.ts";
 import { warning } from "../story.ts";
 import { paint, progress, result, resultAsJson, safe } from "../terminal.ts";
 
@@ -46,8 +46,9 @@ function stat(files: readonly FileChange[]): string {
   return [...rows, `${plural(count, "file")}, +${sum("added")} -${sum("removed")}`].join("\n");
 }
 
-export async function diff({ flags, options }: Invocation, id: string): Promise<number> {
-  const { runs, runId } = await Runs.find(id, options);
+export async function diff(call: Invocation, id: string): Promise<number> {
+  const { flags } = call;
+  const { runs, runId } = await findRun(call, id);
   const forPerson = process.stdout.isTTY === true && !flags.json;
   const { patch, ...found } = await runs.diff(runId, {
     patch: flags.stat ? "none" : forPerson ? "read" : "apply",
@@ -66,8 +67,9 @@ export async function diff({ flags, options }: Invocation, id: string): Promise<
   return 0;
 }
 
-export async function undo({ flags, options }: Invocation, id: string): Promise<number> {
-  const { runs, runId } = await Runs.find(id, options);
+export async function undo(call: Invocation, id: string): Promise<number> {
+  const { flags } = call;
+  const { runs, runId } = await findRun(call, id);
   const undone = await runs.undo(runId, { unsure: flags.unsure });
   const { restored, removed, cancelled } = undone;
   if (flags.json) {

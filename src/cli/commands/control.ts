@@ -1,13 +1,14 @@
 import { UsageError } from "../../base/errors.ts";
 import { hasEnded, type RunSummary } from "../../sdk/run-summary.ts";
-import { Runs } from "../../sdk/runs.ts";
 import { nextSteps } from "../closing.ts";
 import type { Invocation } from "../invocation.ts";
+import { findRun, runsOf } from "../remote.ts";
 import { warning } from "../story.ts";
 import { progress, result, resultAsJson } from "../terminal.ts";
 
-export async function pause({ flags, options }: Invocation, id: string): Promise<number> {
-  const { runs, runId } = await Runs.find(id, options);
+export async function pause(call: Invocation, id: string): Promise<number> {
+  const { flags } = call;
+  const { runs, runId } = await findRun(call, id);
   const before = await runs.get(runId);
   if (hasEnded(before.status))
     throw new UsageError("run_ended", `Run ${runId} has ended already: it is ${before.status}.`);
@@ -15,20 +16,24 @@ export async function pause({ flags, options }: Invocation, id: string): Promise
   const run = await runs.pause(runId);
   if (flags.json) resultAsJson(run);
   else if (run.status === "running") result(`Run ${runId} will pause when its current action ends.`);
+  else if (flags.remote && run.status === "queued") result(`Run ${runId} will pause when a worker takes it on.`);
   else result([`Run ${runId} is ${run.status}.`, ...nextSteps(run)].join("\n"));
   return 0;
 }
 
-export async function cancel({ flags, options }: Invocation, id: string): Promise<number> {
+export async function cancel(call: Invocation, id: string): Promise<number> {
+  const { flags } = call;
   let cancelled: RunSummary<unknown>[];
   if (id === "all") {
-    const runs = Runs.nearest(options);
+    // A cluster's runs are a whole team's.
+    if (flags.remote) throw new UsageError("bad_option", "With --remote, cancel takes one run's id.");
+    const runs = await runsOf(call);
     const unfinished = (await runs.list((error) => progress(warning(error.message)))).filter(
       (run) => !hasEnded(run.status),
     );
     cancelled = await Promise.all(unfinished.map(({ runId }) => runs.cancel(runId)));
   } else {
-    const { runs, runId } = await Runs.find(id, options);
+    const { runs, runId } = await findRun(call, id);
     cancelled = [await runs.cancel(runId)];
   }
   const line = (run: RunSummary<unknown>) =>

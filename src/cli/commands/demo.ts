@@ -29,7 +29,7 @@ export async function demo({ flags, here, options }: Invocation): Promise<number
   progress(`Goal:  ${demoGoal}\nCheck: ${demoCheck}\n`);
   const adapter = new ScriptedModel(demoScript(isLive ? 700 : 0), { defaultModel: "demo" });
   const exitCode = await drive(
-    { flags, here, options: { cwd, env, sandbox, adapter, host: "vera demo" } },
+    { flags, here, opened: [], options: { cwd, env, sandbox, adapter, host: "vera demo" } },
     (settings, control) => new HarnessRuntime(settings).run(demoGoal, { ...control, checks: [demoCheck] }),
   );
   if (exitCode === 0) {

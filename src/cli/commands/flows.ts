@@ -6,14 +6,17 @@ import { brief, tick, warning } from "../story.ts";
 import { paint, progress, quoted, result, resultAsJson } from "../terminal.ts";
 
 export async function run(call: Invocation, name: string | undefined): Promise<number> {
+  const { check: checks, reviewPlan, unprotect, remote } = call.flags;
+  const given = { checks, reviewPlan, unprotect };
+  if (remote) {
+    const { startRemotely } = await import("../drive-remotely.ts");
+    return startRemotely(call, (cluster, control) => cluster.runFlow(name, { ...control, ...given }));
+  }
   const [{ start }, { HarnessRuntime }] = await Promise.all([
     import("../drive.ts"),
     import("../../sdk/harness-runtime.ts"),
   ]);
-  const { check: checks, reviewPlan, unprotect } = call.flags;
-  return start(call, (options, control) =>
-    new HarnessRuntime(options).runFlow(name, { ...control, checks, reviewPlan, unprotect }),
-  );
+  return start(call, (options, control) => new HarnessRuntime(options).runFlow(name, { ...control, ...given }));
 }
 
 /** Checks are shown whole, since `flow run` runs them without asking. */

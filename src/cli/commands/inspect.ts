@@ -1,16 +1,18 @@
 import { dollars, duration } from "../../base/figures.ts";
 import type { RunEvent } from "../../sdk/events.ts";
-import { Runs } from "../../sdk/runs.ts";
 import { closing } from "../closing.ts";
 import { exitCodes } from "../exit-codes.ts";
-import { commandLine, type Invocation } from "../invocation.ts";
+import { commandLine, type Invocation, remoteFlags } from "../invocation.ts";
+import { findRun, runsOf } from "../remote.ts";
 import { brief, tell, tellSession, warning } from "../story.ts";
 import { paint, progress, quoted, result, resultAsJson, resultAsLine, safe } from "../terminal.ts";
 
-export async function runs({ flags, options }: Invocation): Promise<number> {
-  const all = await Runs.nearest(options).list((error) => progress(warning(error.message)));
+export async function runs(call: Invocation): Promise<number> {
+  const { flags } = call;
+  const all = await (await runsOf(call)).list((error) => progress(warning(error.message)));
   if (flags.json) resultAsJson(all);
-  else if (all.length === 0) progress(`No runs here yet. Start one with ${commandLine('run "<goal>"')}.`);
+  else if (all.length === 0)
+    progress(`No runs here yet. Start one with ${commandLine(`run "<goal>"${flags.remote ? remoteFlags() : ""}`)}.`);
   else {
     const header = ["RUN", "STATUS", "TIME", "COST"];
     const rows = all.map(({ runId, status, reason, runningMs, usage }) =>
@@ -36,8 +38,9 @@ export async function runs({ flags, options }: Invocation): Promise<number> {
   return 0;
 }
 
-export async function show({ flags, options }: Invocation, id: string): Promise<number> {
-  const { runs, runId } = await Runs.find(id, options);
+export async function show(call: Invocation, id: string): Promise<number> {
+  const { flags } = call;
+  const { runs, runId } = await findRun(call, id);
   if (flags.events) {
     await runs.stream(runId, resultAsLine, flags.follow ? undefined : AbortSignal.abort());
     const run = await runs.get(runId);
@@ -53,7 +56,7 @@ export async function show({ flags, options }: Invocation, id: string): Promise<
   };
   if (!flags.json)
     result(
-      `${paint("bold", `Run ${runId}`)} ${paint("dim", `· ${startedAt} · ${safe(runs.root)}`)}\n${quoted(title)}\n`,
+      `${paint("bold", `Run ${runId}`)} ${paint("dim", `· ${startedAt} · ${flags.remote ? "cluster" : safe(runs.root)}`)}\n${quoted(title)}\n`,
     );
   const run = await (flags.follow ? runs.follow(runId, onEvent) : runs.get(runId, onEvent));
   if (flags.json) resultAsJson(kind === "session" ? { ...run, events } : run);

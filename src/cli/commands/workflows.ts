@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
-import { messageOf, UsageError } from "../../base/errors.ts";
+import { isAbsolute, resolve } from "node:path";
+import { codeOf, messageOf, UsageError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { ChimeraRuntime } from "../../sdk/chimeras/runtime.ts";
 import type { Definition } from "../../workflow/definition.ts";
@@ -23,6 +23,7 @@ const noneHere = () =>
   progress(`No workflows here. Add one as .vera/workflows/<name>.yaml, or see ${commandLine("init --help")}.`);
 
 export async function run(given: Invocation, workflow: string): Promise<number> {
+  if (given.flags.remote) return runRemotely(given, workflow);
   const entry = await find(given, workflow);
   const [definition] = compiledOf(entry);
   const call = inProjectOf(entry, given);
@@ -30,6 +31,26 @@ export async function run(given: Invocation, workflow: string): Promise<number> 
   const { start } = await import("../drive.ts");
   return start(call, (options, control) =>
     new ChimeraRuntime(options).run(named(call, workflow), { ...control, inputs, unprotect: call.flags.unprotect }),
+  );
+}
+
+/** A name that no YAML workflow has is left to the workers, which may have a TypeScript workflow of that name. */
+async function runRemotely(given: Invocation, workflow: string): Promise<number> {
+  const [{ startRemotely }, { workflowFor }] = await Promise.all([
+    import("../drive-remotely.ts"),
+    import("../../sdk/chimeras/library.ts"),
+  ]);
+  const name = named(given, workflow);
+  const entry = await workflowFor(given.options, name, { remote: true }).catch((error) => {
+    if (codeOf(error) !== "unknown_workflow" || name !== workflow || isAbsolute(name)) throw error;
+    progress(paint("dim", `${safe(messageOf(error))} It is sent as the name of a TypeScript workflow.`));
+    return undefined;
+  });
+  const inputs = await inputsOf(given, entry && compiledOf(entry)[0]);
+  if (!entry) return startRemotely(given, (cluster, control) => cluster.workflow(name).run(inputs, control));
+  const { unprotect } = given.flags;
+  return startRemotely(inProjectOf(entry, given), (cluster, control) =>
+    cluster.runWorkflow(name, { ...control, inputs, unprotect }),
   );
 }
 
@@ -41,7 +62,11 @@ function inProjectOf({ scope, file }: Entry, call: Invocation): Invocation {
   return { ...call, options: { ...call.options, cwd } };
 }
 
-async function inputsOf({ flags, here }: Invocation, definition: Definition): Promise<Record<string, unknown>> {
+/** With no definition to give their types, they are all text. */
+async function inputsOf(
+  { flags, here }: Invocation,
+  definition: Definition | undefined,
+): Promise<Record<string, unknown>> {
   const { readInput } = await import("../../workflow/inputs.ts");
   const pairs = [
     ...(flags.input ?? []).map((pair) => split("--input", pair, "name=value")),
@@ -52,7 +77,7 @@ async function inputsOf({ flags, here }: Invocation, definition: Definition): Pr
   ];
   const twice = pairs.find(([name], at) => pairs.findIndex(([other]) => other === name) < at);
   if (twice) throw new UsageError("bad_input", `The input "${twice[0]}" is given twice.`);
-  return Object.fromEntries(pairs.map(([name, text]) => [name, readInput(definition, name, text)]));
+  return Object.fromEntries(pairs.map(([name, text]) => [name, definition ? readInput(definition, name, text) : text]));
 }
 
 function split(flag: string, pair: string, form: string): readonly [string, string] {

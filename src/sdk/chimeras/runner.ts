@@ -5,7 +5,7 @@ import type { ProtectionRules } from "../../harness/protection/types.ts";
 import { Journal } from "../../journal/journal.ts";
 import type { JournalRecord } from "../../journal/records.ts";
 import { Artifacts } from "../../workflow/artifacts.ts";
-import type { Compiled } from "../../workflow/definition.ts";
+import { type Compiled, tasksIn } from "../../workflow/definition.ts";
 import { resolveInputs } from "../../workflow/inputs.ts";
 import { interpret } from "../../workflow/interpreter.ts";
 import { compiledOf, findWorkflow } from "../../workflow/library.ts";
@@ -17,15 +17,15 @@ import { shielded } from "../events.ts";
 import { type Anchored, requireGlobs } from "../goal-options.ts";
 import { chosen, configuredPermissions, type Permissions } from "../permissions.ts";
 import { type Pinned, type Resumption, recall } from "../pinned.ts";
-import { choicesIn, setUpAgain } from "../resumption.ts";
+import { choicesIn, type Settings, setUpAgain } from "../resumption.ts";
 import { postSign, storeIn, storeOf } from "../run-folders.ts";
 import { applicationHost } from "../run-origin.ts";
 import type { RunSummary } from "../run-summary.ts";
 import type { RunView } from "../run-view.ts";
 import { Runs } from "../runs.ts";
-import { defined, setUp } from "../setup.ts";
+import { defined, type Place, setUp } from "../setup.ts";
 import { type Cast, hasChecks, hostOf, modelsOf } from "./host.ts";
-import { surroundingsOf } from "./library.ts";
+import { hasTool, surroundingsOf } from "./library.ts";
 import type { ChimeraOptions, ChimeraResumeOptions, ChimeraRunOptions } from "./options.ts";
 
 /** Starts and resumes YAML workflows. */
@@ -61,18 +61,20 @@ export interface Errand {
   onView?: ((view: RunView) => void) | undefined;
 }
 
-export async function startChimera(
+/** What a new run pins. It takes no model and no key. */
+export async function pinChimera(
   options: Options,
   workflow: string,
   request: ChimeraRunOptions & Errand,
-): Promise<RunSummary<unknown>> {
-  const { patron, runId, unprotect = [] } = request;
+  place?: Place,
+) {
+  const { patron, unprotect = [] } = request;
   requireGlobs(unprotect);
   const settings = { ...options, budget: { ...options.budget, ...defined(request.budget) } };
   const setup = await setUp(settings);
   const configured = configuredPermissions(setup, "auto");
   const permissions = patron?.permissions ?? chosen(configured, options);
-  const casting = new Casting(setup, permissions, options.tools);
+  const casting = new Casting(setup, permissions, options.tools, place);
   const surroundings = await surroundingsOf(casting);
   const definitions = compiledOf(await findWorkflow(workflow, surroundings, { base: options.cwd, forModel: !!patron }));
   const inputs = resolveInputs(definitions[0], request.inputs ?? {});
@@ -97,10 +99,18 @@ export async function startChimera(
     denied,
     parentRunId: patron?.parentRunId,
   };
-  const cast = { casting, definitions, agents, denied: denied ?? [], remembered };
+  return { input, cast: { casting, definitions, agents, denied: denied ?? [], remembered } };
+}
+
+export async function startChimera(
+  options: Options,
+  workflow: string,
+  request: ChimeraRunOptions & Errand,
+): Promise<RunSummary<unknown>> {
+  const { input, cast } = await pinChimera(options, workflow, request);
   const ready = await getReady(cast, {});
   const { host = applicationHost(), clock } = options;
-  const start = { runId, kind: "workflow", title: definitions[0].name, host, input };
+  const start = { runId: request.runId, kind: "workflow", title: input.definitions[0].name, host, input };
   const journal = await Journal.create(storeOf(options), start, clock);
   return journal.closingAfter(() => attempt(options, journal, ready, undefined, request));
 }
@@ -113,8 +123,8 @@ export async function resumeChimera(
   const journal = await Journal.open(storeOf(options), runId, options.clock);
   return journal.closingAfter(async () => {
     const { past, history } = journal;
-    const { patron, note } = request;
-    const { definitions, agents, denied = [], parentRunId } = (history.start.input ?? {}) as PinnedChimera;
+    const { patron } = request;
+    const { definitions, parentRunId } = (history.start.input ?? {}) as PinnedChimera;
     if (!definitions || (patron && !definitions[0].visible))
       throw new UsageError(
         "other_run",
@@ -129,21 +139,40 @@ export async function resumeChimera(
       );
 
     // Only a budget that is given for this resume raises the workflow's own limits.
-    const again = await setUpAgain(past, { ...options, budget: request.budget }, patron);
-    const casting = new Casting(again.setup, again.permissions, options.tools);
-    await noteChangedFiles(casting, definitions);
-    const cast = {
-      casting,
-      definitions,
-      agents,
-      denied: [...denied, ...(patron?.denied ?? [])],
-      remembered: again.current,
-    };
-    const ready = await getReady(cast, Object.assign({}, ...past.map(budgetIn), again.choices.budget));
-    const drift = await driftSince(recall(past).tree, snapshotsOf(casting, runId, again.current.logs));
-    const resumption = { ...again.choices, drift, note: note && casting.workspace.redact(note) };
-    return attempt(options, journal, ready, resumption, request);
+    const settings = await setUpAgain(past, { ...options, budget: request.budget }, patron);
+    return continueChimera(options, journal, settings, request);
   });
+}
+
+export async function continueChimera(
+  options: Options,
+  journal: Journal,
+  { setup, permissions, choices, current }: Settings,
+  request: ChimeraResumeOptions & Errand,
+): Promise<RunSummary<unknown>> {
+  const { past, runId } = journal;
+  const { patron, note } = request;
+  const { pinned, tree } = recall<PinnedChimera>(past);
+  const { definitions, agents, denied = [] } = pinned;
+  const casting = new Casting(setup, permissions, options.tools);
+  if (setup.station) requireTools(casting, definitions);
+  else await noteChangedFiles(casting, definitions);
+  const cast = { casting, definitions, agents, denied: [...denied, ...(patron?.denied ?? [])], remembered: current };
+  const ready = await getReady(cast, Object.assign({}, ...past.map(budgetIn), choices.budget));
+  const drift = await driftSince(tree, snapshotsOf(casting, runId, current.logs));
+  return attempt(options, journal, ready, { ...choices, drift, note: note && casting.workspace.redact(note) }, request);
+}
+
+/** Whoever submitted the run could not know which tools a worker has. */
+function requireTools(casting: Casting, definitions: Compiled): void {
+  for (const task of definitions.flatMap(tasksIn)) {
+    const lacking = task.type === "agent" && task.tools?.find((name) => !hasTool(casting, name));
+    if (lacking)
+      throw new UsageError(
+        "unknown_tool",
+        `The step "${task.id}" names the tool "${lacking}", which this worker lacks.`,
+      );
+  }
 }
 
 const budgetIn = (record: JournalRecord) => (record.type === "resume" ? (record.data as Resumption).budget : undefined);

@@ -1,15 +1,11 @@
-import { statSync } from "node:fs";
-import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import type { TotalUsage } from "../../agent/spend.ts";
 import { codeOf, messageOf, StorageError } from "../../base/errors.ts";
-import type { FileStore } from "../../journal/file-store.ts";
 import { historyOf } from "../../journal/journal.ts";
 import type { JournalRecord, RecordOf } from "../../journal/records.ts";
-import { storeIn } from "../run-folders.ts";
-import { isOver, type RunSummary, summarize } from "../run-summary.ts";
+import { glance, inBatches } from "../listing.ts";
+import { isOver, type RunSummary } from "../run-summary.ts";
 import { RunView } from "../run-view.ts";
-import { Runs } from "../runs.ts";
+import type { Presence, Runs } from "../runs.ts";
 import { Chronicle } from "./chronicle.ts";
 
 export interface Listing {
@@ -20,15 +16,14 @@ export interface Listing {
   damaged: { runId: string; message: string }[];
 }
 
-export interface Reading {
+export interface Reading extends Presence {
   /** It changes whenever the run does. */
   version: string;
   chronicle: Chronicle;
-  held: boolean;
 }
 
 interface Known {
-  /** The journal's size and time when it was read. */
+  /** The journal's, when it was read. */
   stamp: string;
   run?: RunSummary<unknown>;
   damage?: string;
@@ -38,8 +33,6 @@ interface Known {
 
 /** How many runs' records are kept in memory. */
 const mostOpen = 8;
-/** Journals are read synchronously, so a long look lets other work in after this many. */
-const perTurn = 100;
 
 /** A journal under another run's name would have its questions answered in that run. */
 function startOf(runId: string, start: RecordOf<"start">): RecordOf<"start"> {
@@ -51,16 +44,14 @@ function startOf(runId: string, start: RecordOf<"start">): RecordOf<"start"> {
 /** A workspace's runs, for those who look again and again. Each look reads only what has changed since the last. */
 export class Board {
   readonly runs: Runs;
-  readonly #store: FileStore;
   readonly #known = new Map<string, Known>();
   /** The least recently read first. */
   readonly #open = new Map<string, () => Promise<Reading>>();
   #listing: Listing = { version: 0, runs: [], damaged: [] };
   #looking: Promise<Listing> | undefined;
 
-  constructor({ cwd, env }: { cwd: string; env: NodeJS.ProcessEnv }) {
-    this.runs = new Runs({ cwd, env });
-    this.#store = storeIn(this.runs.root, env);
+  constructor(runs: Runs) {
+    this.runs = runs;
   }
 
   list(): Promise<Listing> {
@@ -84,32 +75,39 @@ export class Board {
   /** Whether this user started the run that has these records, or has trusted it since. */
   trusts(records: readonly JournalRecord[]): boolean {
     const seals = records.filter(({ type }) => type === "start" || type === "adopt");
-    return historyOf(this.#store, seals).trusted;
+    return historyOf(this.runs.store, seals).trusted;
   }
 
   #reader(runId: string): () => Promise<Reading> {
     const tail = this.runs.tail(runId);
     let chronicle: Chronicle | undefined;
     return async () => {
-      const { records, held } = await tail.next();
+      const { records, held, due } = await tail.next();
       chronicle ??= new Chronicle(startOf(runId, records[0] as RecordOf<"start">));
       for (const record of records) chronicle.apply(record);
-      return { version: `${chronicle.records.length}.${Number(held)}`, chronicle, held };
+      return { version: `${chronicle.records.length}.${Number(held)}${Number(due)}`, chronicle, held, due };
     };
   }
 
   async #look(): Promise<Listing> {
-    const ids = new Set(await this.#store.ids());
-    let [changed, read] = [false, 0];
+    const ids = new Set(await this.runs.store.ids());
+    let changed = false;
     for (const runId of this.#known.keys()) if (!ids.has(runId)) changed = this.#known.delete(runId);
-    for (const runId of ids) {
-      const before = this.#known.get(runId);
+    const mayChange = [...ids].filter((runId) => {
+      const { run, live } = this.#known.get(runId) ?? {};
       // A session that has completed a turn can take another.
-      if (before?.run && isOver(before.run.status) && before.run.kind !== "session" && !before.live) continue;
-      if (++read % perTurn === 0) await setImmediate();
+      return !run || live || !isOver(run.status) || run.kind === "session";
+    });
+    const renew = async (runId: string) => {
+      const before = this.#known.get(runId);
       const now = await this.#renew(runId, before);
       changed ||= now.stamp !== before?.stamp || now.run !== before.run;
       this.#known.set(runId, now);
+    };
+    for (const some of inBatches(mayChange)) {
+      await Promise.all(some.map(renew));
+      // Files are read synchronously, so a long look lets other work in.
+      await setImmediate();
     }
     if (!changed) return this.#listing;
     const known = [...this.#known];
@@ -122,16 +120,18 @@ export class Board {
   }
 
   async #renew(runId: string, before: Known | undefined): Promise<Known> {
-    const stats = statSync(join(this.#store.folderOf(runId), "journal.jsonl"), { throwIfNoEntry: false });
-    const stamp = `${stats?.size} ${stats?.mtimeMs}`;
+    let stamp = "";
     try {
+      stamp = await this.runs.store.stamp(runId);
       if (stamp === before?.stamp) return before.live ? { ...before, run: await before.live() } : before;
-      const ends = await this.#store.ends(runId);
-      const [start, last] = [startOf(runId, ends.start), ends.last];
-      if (last.type === "stop" && last.digest) return { stamp, run: summarize(start, last, last.digest as TotalUsage) };
+      const ends = await this.runs.store.ends(runId);
+      const start = startOf(runId, ends.start);
+      const run = await glance(this.runs.store, ends);
+      if (run) return { stamp, run };
       const live = before?.live ?? this.#follower(runId, start);
       return { stamp, live, run: await live() };
     } catch (error) {
+      if (codeOf(error) === "database_failed") throw error;
       // Any record can be wrong in a way that only a fold trips over, so this is not for storage errors alone.
       return codeOf(error) === "unknown_run" ? { stamp } : { stamp, damage: messageOf(error) };
     }
@@ -139,11 +139,12 @@ export class Board {
 
   #follower(runId: string, start: RecordOf<"start">): () => Promise<RunSummary<unknown>> {
     const [tail, view] = [this.runs.tail(runId), new RunView(start)];
-    let last: { run: RunSummary<unknown>; held: boolean } | undefined;
+    let last: ({ run: RunSummary<unknown> } & Presence) | undefined;
     return async () => {
-      const { records, held } = await tail.next();
+      const { records, held, due } = await tail.next();
       for (const record of records) view.apply(record);
-      if (!last || records.length > 0 || held !== last.held) last = { run: view.summary(held), held };
+      if (records.length > 0 || held !== last?.held || due !== last.due)
+        last = { run: view.summary(held, due), held, due };
       return last.run;
     };
   }

@@ -69,9 +69,8 @@ export class Chronicle {
     this.#changes.set(place.step, changes);
   }
 
-  /** `held` says whether a live process has the run. */
-  summary(held: boolean): RunSummary<unknown> {
-    return this.#view.summary(held);
+  summary(held: boolean, due?: boolean): RunSummary<unknown> {
+    return this.#view.summary(held, due);
   }
 
   page(query: EntryQuery, held: boolean): EntryPage {

@@ -165,6 +165,12 @@ export function tellEvent(event: RunEvent, call: ToolCall | undefined): Telling 
       return note(
         `Resumed${event.note ? ` with a note: ${event.note}` : ""}${event.changed ? `. Changed meanwhile: ${event.changed}` : ""}`,
       );
+    case "worker":
+      return note(`Taken on by worker ${event.name}`);
+    case "warning":
+      return note(event.text);
+    case "attempt":
+      return event.warnings.length > 0 ? note(event.warnings.join(" ")) : undefined;
     case "queue":
       return event.waiting ? note("Queued behind other runs") : undefined;
     case "stop": {

@@ -11,6 +11,8 @@ export interface Surroundings {
   project?: boolean | undefined;
   agents: readonly AgentDefinition[];
   hasTool(name: string): boolean;
+  /** The workflow is to run elsewhere, so a tool that is unknown here is no mistake. */
+  mayHaveOthers?: boolean;
 }
 
 /** A workflow file, whether or not it can run. */

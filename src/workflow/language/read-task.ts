@@ -50,6 +50,7 @@ function toolNamed(name: string, offset: number, { report, surroundings }: Notes
   const field = { label: "tools", key: "tools", line: 0, lines: [` ${JSON.stringify([name])}`] };
   const [ours, another] = grantedTools(field, []).tools ?? [];
   if (ours && !another && surroundings.hasTool(ours)) return ours;
+  if (surroundings.mayHaveOthers) return name;
   const known = commonTools.filter((tool) => surroundings.hasTool(tool));
   report.add(offset, `There is no tool "${name}".`, () => didYouMean(name, known, "built-in tools"));
   return name;

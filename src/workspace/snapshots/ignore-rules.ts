@@ -14,7 +14,8 @@ export interface IgnoreFile {
   patterns: string[];
 }
 
-const defaults = [...ignoredFolders.map((name) => `${name}/`), "*.egg-info/", "**/.flow/challenger/", ".DS_Store"];
+const lessons = "**/.flow/challenger/";
+const defaults = [...ignoredFolders.map((name) => `${name}/`), "*.egg-info/", lessons, ".DS_Store"];
 
 function readPatterns(path: string): string[] {
   try {
@@ -122,11 +123,12 @@ async function rebase(root: string, base: string, pattern: string): Promise<stri
 export async function rulesText(
   { root, dir }: Store,
   files: readonly IgnoreFile[],
-  leftOut: readonly string[],
+  { leftOut, withLessons }: { leftOut: readonly string[]; withLessons: boolean },
 ): Promise<string> {
+  const always = defaults.filter((pattern) => !withLessons || pattern !== lessons);
   const rules = files.flatMap((file) => inForce(root, file).map((pattern) => rebase(root, file.base, pattern)));
   const own = within(root, dir) ? await rebase(root, relative(root, dir), "*") : [];
   return toRaw(
-    `${[...(await Promise.all(rules)).flat(), ...defaults, ...own, ...leftOut.map((path) => `/${literal(path)}`)].join("\n")}\n`,
+    `${[...(await Promise.all(rules)).flat(), ...always, ...own, ...leftOut.map((path) => `/${literal(path)}`)].join("\n")}\n`,
   );
 }

@@ -36,7 +36,7 @@ export async function texts(store: Store, ids: readonly string[], limit: number)
   return found;
 }
 
-async function withIndex<T>(store: Store, action: (index: string) => Promise<T>): Promise<T> {
+export async function withIndex<T>(store: Store, action: (index: string) => Promise<T>): Promise<T> {
   const index = store.temporary();
   return action(index).finally(() => rmSync(index, { force: true }));
 }

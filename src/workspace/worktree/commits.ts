@@ -70,15 +70,18 @@ export async function workBetween(git: UserGit, worktree: Worktree, store: Store
   };
 }
 
-/** Commits what differs between two snapshots, from the snapshots themselves, whatever is on disk by now. */
+/**
+ * Commits what differs between two snapshots, from the snapshots themselves, whatever is on disk by now. It gives the
+ * paths that it had to leave out, as they lie in submodules.
+ */
 export async function commitSnapshot(
   git: UserGit,
   worktree: Worktree,
   store: Store,
   { from, to, message }: { from: string; to: string; message: string },
-): Promise<void> {
-  const { edits } = await workBetween(git, worktree, store, { from, to });
-  if (edits.length === 0) return;
+): Promise<string[]> {
+  const { edits, inSubmodules } = await workBetween(git, worktree, store, { from, to });
+  if (edits.length === 0) return inSubmodules;
   const folder = besideWorktree(worktree, "staging");
   await staging(store, { edits, side: "after", folder }, () =>
     commit(git, worktree, {
@@ -88,6 +91,7 @@ export async function commitSnapshot(
       message: `${message}\n${snapshotTrailer}: ${to}\n`,
     }),
   );
+  return inSubmodules;
 }
 
 /** The snapshot that the branch was last brought up to, if any. */

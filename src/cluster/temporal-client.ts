@@ -1,0 +1,49 @@
+import { Client, Connection } from "@temporalio/client";
+import { loadClientConnectConfig } from "@temporalio/envconfig";
+import { messageOf, UsageError } from "../base/errors.ts";
+
+export type TemporalSettings = ReturnType<typeof temporalSettings>;
+
+const signalTimeoutMs = 3000;
+
+/** Temporal's own variables and profiles, as its command line reads them. An `address` from Vera's config comes first. */
+export function temporalSettings(address: string | undefined, env: NodeJS.ProcessEnv) {
+  try {
+    const { connectionOptions, namespace = "default" } = loadClientConnectConfig({
+      overrideEnvVars: env as Record<string, string>,
+    });
+    const { tls, apiKey, metadata, address: usual = "localhost:7233" } = connectionOptions;
+    return { namespace, connection: { address: address ?? usual, tls, apiKey, metadata } };
+  } catch (cause) {
+    throw new UsageError("bad_config", `Temporal's settings cannot be read: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** Tells Temporal that runs need a worker. */
+export class Signaller {
+  readonly #connection: Connection;
+  readonly #client: Client;
+
+  constructor({ connection, namespace }: TemporalSettings) {
+    this.#connection = Connection.lazy(connection as Parameters<typeof Connection.lazy>[0]);
+    this.#client = new Client({ connection: this.#connection, namespace });
+  }
+
+  /** Starts the run's workflow unless it is open. One signal too many costs a look at the journal. */
+  async wake(runId: string, taskQueue: string): Promise<void> {
+    await this.#client.withDeadline(Date.now() + signalTimeoutMs, () =>
+      this.#client.workflow.signalWithStart("veraRun", {
+        workflowId: `vera-${runId}`,
+        taskQueue,
+        args: [runId],
+        signal: "wake",
+        // A task that was sent to a worker as it died goes to another after this.
+        workflowTaskTimeout: "5 seconds",
+      }),
+    );
+  }
+
+  close(): Promise<void> {
+    return this.#connection.close();
+  }
+}

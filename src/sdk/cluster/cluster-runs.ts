@@ -1,0 +1,81 @@
+import { mkdirSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { codeOf, UsageError } from "../../base/errors.ts";
+import { Itinerary } from "../../cluster/itinerary.ts";
+import type { JournalRecord } from "../../journal/records.ts";
+import { toRaw } from "../../workspace/git.ts";
+import { pathsIn } from "../../workspace/snapshots/inventory.ts";
+import { Store } from "../../workspace/snapshots/store.ts";
+import { recall } from "../pinned.ts";
+import type { DiffOptions, RunDiff, Undone } from "../run-changes.ts";
+import { snapshotsIn } from "../run-folders.ts";
+import { writtenIn } from "../run-stretches.ts";
+import { Runs } from "../runs.ts";
+import type { Link } from "./link.ts";
+import type { ScratchSpace } from "./scratch-space.ts";
+
+/** A cluster's runs. Their journals are read like any others, and their snapshots come from the git remote. */
+export class ClusterRuns extends Runs {
+  readonly #link: Link;
+  readonly #scratch: ScratchSpace;
+  /** The last fetch of each run. */
+  readonly #fetches = new Map<string, Promise<Fetched>>();
+
+  constructor(cwd: string, link: Link, scratch: ScratchSpace) {
+    super({ cwd, store: link.store });
+    this.#link = link;
+    this.#scratch = scratch;
+  }
+
+  override async diff(runId: string, { patch }: DiffOptions = {}): Promise<RunDiff> {
+    const { patchBetween } = await import("../run-changes.ts");
+    const fetched = await this.#fetch(runId);
+    const { origin, checkpoint, base = checkpoint.tree } = fetched.itinerary;
+    const found = await patchBetween(fetched.store, [{ from: base, to: checkpoint.tree }], origin.prefix, patch);
+    return { runId, ...found, tangled: [], unsure: [], others: [], unseen: await unheld(fetched) };
+  }
+
+  override async projectOf(runId: string): Promise<string> {
+    return (await this.#fetch(runId)).store.root;
+  }
+
+  override async undo(runId: string): Promise<Undone> {
+    throw new UsageError(
+      "cluster_run",
+      `Run ${runId} changed none of your files. To drop its work, delete its branch.`,
+    );
+  }
+
+  #fetch(runId: string): Promise<Fetched> {
+    const fetch = async (last?: Fetched): Promise<Fetched> => {
+      const records = await this.store.read(runId);
+      const itinerary = new Itinerary(records);
+      const root = this.#scratch.pathFor(`run ${runId}`);
+      mkdirSync(root, { recursive: true });
+      const store = last?.store ?? new Store(root, snapshotsIn(root));
+      const { ref, depth } = itinerary.checkpoint;
+      if (ref !== last?.itinerary.checkpoint.ref) await (await this.#link.remote()).fetch(store, ref, depth);
+      return { store, itinerary, records };
+    };
+    // A run that ends meanwhile drops the ref that was read, and its journal then names another.
+    const fetching = Promise.resolve(this.#fetches.get(runId)?.catch(() => undefined)).then((last) =>
+      fetch(last).catch((error) => (codeOf(error) === "remote_refused" ? fetch(last) : Promise.reject(error))),
+    );
+    this.#fetches.set(runId, fetching);
+    return fetching;
+  }
+}
+
+interface Fetched {
+  store: Store;
+  itinerary: Itinerary;
+  records: JournalRecord[];
+}
+
+/** The files that the agents wrote and that the workspace's snapshot lacks. */
+async function unheld({ store, itinerary, records }: Fetched): Promise<string[]> {
+  const { root = "." } = recall(records).pinned;
+  const written = writtenIn(records).map((path) => (isAbsolute(path) ? path : join(root, path)));
+  const held = new Set(written.length > 0 ? await pathsIn(store, itinerary.checkpoint.tree) : []);
+  return written.filter((path) => !held.has(toRaw(path)));
+}

@@ -1,0 +1,57 @@
+import { oneLine, printable } from "../../base/text.ts";
+import type { Carrier } from "../../cluster/carrier.ts";
+import type { PostgresWriter } from "../../cluster/postgres-writer.ts";
+import type { GoalReport } from "../../harness/goal-report.ts";
+import type { Journal } from "../../journal/journal.ts";
+import type { Ending } from "../../journal/records.ts";
+import { type RunEvent, stationKey } from "../events.ts";
+import { reachOf } from "../run-stretches.ts";
+import type { Station } from "../station.ts";
+
+/** Effects that may write files with no record of their beginning: a flow's hand-over, lessons, an application's hook. */
+const writingUnannounced = ["files", "lessons", "hook"];
+
+export function recordIn(journal: Journal, { type, ...data }: RunEvent): void {
+  if (!journal.closed && !(journal.writer as PostgresWriter).failed.aborted)
+    journal.append({ type: "mark", key: stationKey, kind: type, data });
+}
+
+export function stationFor(
+  journal: Journal,
+  carrier: Carrier,
+  { tools = [], drain }: { tools: Station["tools"] | undefined; drain: AbortSignal },
+): Station {
+  function beforeEnd(key: string, kind: string): Promise<void> | undefined {
+    const begun = journal.history.unfinished.get(key);
+    const mayHaveWritten = begun ? reachOf({ kind, intent: begun.intent }) : writingUnannounced.includes(kind);
+    return mayHaveWritten ? carrier.keep() : undefined;
+  }
+
+  async function deliver(ending: Ending): Promise<Ending> {
+    const { branch, leftOut } = await carrier.deliver(messageFor(journal, ending));
+    if (leftOut.length > 0) {
+      const text = `The branch lacks what changed in submodules: ${oneLine(leftOut.join(", "), 300)}. The run's diff has it.`;
+      recordIn(journal, { type: "warning", text });
+    }
+    return { ...ending, result: { ...(ending.result as object), branch } };
+  }
+
+  return {
+    tools,
+    hooks: { drain, beforeEnd },
+    keepTree: (tree) => carrier.keepTree(tree),
+    record: (event) => recordIn(journal, event),
+    deliver,
+  };
+}
+
+function messageFor({ runId, history: { start } }: Journal, { result }: Ending): string {
+  const title = oneLine(start.kind === "goal" ? start.title : `Run the workflow ${start.title}`, 2000);
+  const subject = oneLine(title, 72);
+  const { checks = [] } = result as Partial<GoalReport>;
+  const passed = checks.map(({ command, role }) => `- ${oneLine(command, 500)}${remarks[role] ?? ""}`);
+  const parts = [subject, subject !== title && title, passed.length > 0 && ["Checks passed:", ...passed].join("\n")];
+  return printable([...parts.filter(Boolean), `Vera-Run: ${runId}`].join("\n\n"));
+}
+
+const remarks: Record<string, string> = { proof: " (failed before)", altered: " (only with altered tests)" };
