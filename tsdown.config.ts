@@ -10,7 +10,8 @@ const runtime = defineConfig({
     testing: "src/testing/index.ts",
     cli: "src/cli/main.ts",
     pi: "src/pi/extension.ts",
-    // Temporal bundles this file for its own sandbox, when a worker starts.
+    // When a worker starts, the first of these bundles the second for Temporal's own sandbox.
+    "temporal-bundler": "src/cluster/temporal-bundler.ts",
     "temporal-workflow": "src/cluster/temporal-workflow.ts",
     review: "examples/sdk-reviewer/main.ts",
   },

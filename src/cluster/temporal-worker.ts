@@ -1,4 +1,6 @@
+import { execFile } from "node:child_process";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { DefaultLogger, IllegalStateError, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { codeOf, messageOf, StorageError } from "../base/errors.ts";
@@ -21,8 +23,13 @@ const heartbeatMs = 1000;
 /** These mean only that the run is another worker's, or is to be. Any other failure is given time to pass. */
 const handOvers = ["run_locked", "lock_lost", "handed_over"];
 
-/** The build puts it beside the chunk that holds this module. */
-const workflowsPath = fileURLToPath(new URL("temporal-workflow.js", import.meta.url));
+/** Bundling takes memory that is never given back, and every command that a large process starts is the slower for it. */
+async function bundledWorkflow(): Promise<{ code: string }> {
+  // The build puts it beside the chunk that holds this module.
+  const bundler = fileURLToPath(new URL("temporal-bundler.js", import.meta.url));
+  const { stdout } = await promisify(execFile)(process.execPath, [bundler], { maxBuffer: Number.POSITIVE_INFINITY });
+  return { code: stdout };
+}
 
 function installRuntime(warn: (text: string) => void): void {
   const logger = new DefaultLogger("ERROR", ({ message }) => warn(`Temporal: ${message}`));
@@ -57,6 +64,7 @@ function heartbeating(advance: Activities["advance"]): Activities["advance"] {
 /** Takes runs from a task queue. After `stop` it takes no more, and `done` resolves once it has none. */
 export async function poll({ settings, name, queue, concurrency, advance, warn }: PollingOptions) {
   installRuntime(warn);
+  const workflowBundle = await bundledWorkflow();
   const unusable = (cause: unknown) => {
     const message = `Cannot use Temporal at ${settings.connection.address}: ${messageOf(cause)}`;
     return Promise.reject(new StorageError("temporal_failed", message, { cause }));
@@ -69,7 +77,7 @@ export async function poll({ settings, name, queue, concurrency, advance, warn }
     namespace: settings.namespace,
     identity: name,
     taskQueue: queue,
-    workflowsPath,
+    workflowBundle,
     activities: { advance: heartbeating(advance) },
     maxConcurrentActivityTaskExecutions: concurrency,
     // Each open poll of a frozen worker swallows one task for a time-out.

@@ -1,4 +1,5 @@
 import type { Limits } from "../agent/budget.ts";
+import { defined } from "../base/defined.ts";
 import {
   type Anchored,
   anchored,
@@ -9,7 +10,7 @@ import {
   type ResumeOptions,
 } from "./goal-options.ts";
 import type { RunSummary } from "./run-summary.ts";
-import { defined, requireKnown } from "./setup.ts";
+import { requireKnown } from "./setup.ts";
 
 const flowOptions = ["checks", "budget", "reviewPlan", "unprotect", "signal", "background"] as const;
 

@@ -3,12 +3,13 @@ import { mkdir } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { defined } from "../base/defined.ts";
 import { messageOf, UsageError } from "../base/errors.ts";
 import type { ConfigFile } from "../catalog/config-schema.ts";
 import { detectChecks } from "../catalog/detect-checks.ts";
 import { pendingTrust, projectConfigPath, trustConfig } from "../catalog/trust.ts";
 import { writeOnce } from "../journal/durable-files.ts";
-import { defined, type RuntimeOptions, setUp } from "./setup.ts";
+import { type RuntimeOptions, setUp } from "./setup.ts";
 
 /** Writes a project's first config, and trusts it. `settings` is absent when there was a config already. */
 export async function initProject(

@@ -1,13 +1,13 @@
 import type { Notice } from "../agent/agent.ts";
 import type { Limits } from "../agent/budget.ts";
 import type { Posture } from "../agent/policy.ts";
+import { defined } from "../base/defined.ts";
 import type { Goal } from "../harness/harness.ts";
 import type { Look } from "../harness/tree.ts";
 import type { JournalRecord, RecordOf } from "../journal/records.ts";
 import type { TryEnded } from "../workflow/trail.ts";
+import type { Worktree } from "../workspace/worktree/worktree.ts";
 import type { Permissions } from "./permissions.ts";
-import { defined } from "./setup.ts";
-import type { Worktree } from "./worktree-run.ts";
 
 /** Choices that hold for later attempts too, until one of them makes another. */
 export interface Remembered {

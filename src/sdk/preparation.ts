@@ -7,6 +7,7 @@ import type { MarkdownFlow } from "../harness/flow-definition.ts";
 import type { Goal } from "../harness/harness.ts";
 import type { Orchestra } from "../harness/orchestrator.ts";
 import type { JournalRecord, RecordOf } from "../journal/records.ts";
+import type { Worktree } from "../workspace/worktree/worktree.ts";
 import { Casting } from "./casting.ts";
 import { driftSince, snapshotsOf } from "./drift.ts";
 import { castGoal, checksOf, fromCatalog, type GoalCast, newGoal } from "./goal-cast.ts";
@@ -17,7 +18,6 @@ import { type PinnedGoal, type Remembered, type Resumption, recall } from "./pin
 import { choicesIn, type RunChoices, type Settings } from "./resumption.ts";
 import { snapshotsIn } from "./run-folders.ts";
 import { type Place, type Setup, setUp } from "./setup.ts";
-import type { Worktree } from "./worktree-run.ts";
 
 /**
  * Everything that can be wrong with a goal's settings comes out here, before a run is created or its journal touched.

@@ -1,10 +1,11 @@
 import { relative } from "node:path";
 import { stricter } from "../agent/policy.ts";
+import { defined } from "../base/defined.ts";
 import type { JournalRecord } from "../journal/records.ts";
 import { existing, linkTarget, within } from "../workspace/paths.ts";
 import { configuredPermissions, onResume, type Permissions } from "./permissions.ts";
 import { type Pinned, type Remembered, type Resumption, recall, remember } from "./pinned.ts";
-import { defined, type RuntimeOptions, type Setup, setUp } from "./setup.ts";
+import { type RuntimeOptions, type Setup, setUp } from "./setup.ts";
 
 /** The settings of a stored goal or YAML workflow, for its next attempt. */
 

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Limits } from "../agent/budget.ts";
 import { type Posture, postures } from "../agent/policy.ts";
+import { defined } from "../base/defined.ts";
 import { UsageError } from "../base/errors.ts";
 import { type LoadedConfig, loadConfig, readOverrides } from "../catalog/config.ts";
 import type { ConfigFile } from "../catalog/config-schema.ts";
@@ -141,7 +142,3 @@ export async function setUp(
       }),
   };
 }
-
-/** Without the keys whose value is undefined, so that spreading it erases nothing. */
-export const defined = <T extends object>(object: T | undefined): Partial<T> =>
-  Object.fromEntries(Object.entries(object ?? {}).filter(([, value]) => value !== undefined)) as Partial<T>;

@@ -1,4 +1,5 @@
 import type { Limits } from "../agent/budget.ts";
+import { defined } from "../base/defined.ts";
 import { messageOf, UsageError } from "../base/errors.ts";
 import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import { Journal } from "../journal/journal.ts";
@@ -14,7 +15,7 @@ import { type Pinned, type Resumption, recall, remember } from "./pinned.ts";
 import { postSign, storeIn } from "./run-folders.ts";
 import { applicationHost } from "./run-origin.ts";
 import { languageOf, type RunSummary } from "./run-summary.ts";
-import { defined, requireKnown } from "./setup.ts";
+import { requireKnown } from "./setup.ts";
 import { runWorkflow } from "./workflow-program.ts";
 import { Retries } from "./workflow-retries.ts";
 

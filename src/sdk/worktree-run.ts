@@ -24,14 +24,13 @@ import {
   tipOf,
   type Worktree,
 } from "../workspace/worktree/worktree.ts";
+import { commitMessage, workMessage } from "./commit-message.ts";
 import { snapshotsIn, storeIn } from "./run-folders.ts";
 import { hasEnded, type RunSummary } from "./run-summary.ts";
 import type { Setup } from "./setup.ts";
 import { runSetupCommand } from "./setup-command.ts";
 
 /** A goal that works in a git worktree. Whatever is done here can be done again after a crash, and then adds nothing. */
-
-export type { Worktree };
 
 const lessons = ".flow/challenger/lessons";
 
@@ -94,30 +93,11 @@ async function runSetup({ config }: Setup, worktree: Worktree, workspace: Worksp
   return undefined;
 }
 
-const messageOf = ({ runId }: Worktree, ...parts: string[]) =>
-  printable([...parts.filter(Boolean), `Vera-Run: ${runId}`].join("\n\n"));
-
-const listed = (title: string, lines: readonly string[]) =>
-  lines.length > 0 ? [title, ...lines.map((line) => `- ${oneLine(line, 500)}`)].join("\n") : "";
-
 /** `from` is the tree before the step. A step that changed nothing makes no commit. */
 export async function commitStep(setup: Setup, worktree: Worktree, accepted: AcceptedStep, from: string) {
   const { step, checked, proofs, examinations } = accepted;
-  const bent = examinations.filter(({ verdict }) => verdict === "bent" || verdict === "unprotected");
-  const action = oneLine(step.action, 2000).replace(/\.$/, "");
-  const subject = oneLine(action.split(/\.\s+(?=\p{Lu})/u)[0] ?? action, 72);
-  const checks = checked.results.map(({ command }) => command + (proofs.includes(command) ? " (failed before)" : ""));
-  const message = messageOf(
-    worktree,
-    subject,
-    subject === action ? "" : oneLine(step.action, 2000),
-    listed(
-      "Criteria met:",
-      step.criteria.map(({ text }) => text),
-    ),
-    listed("Checks passed:", checks),
-    listed("They pass only with these tests altered:", [...new Set(bent.flatMap(({ files }) => files))]),
-  );
+  const checks = checked.results.map(({ command }) => ({ command, proof: proofs.includes(command) }));
+  const message = workMessage(worktree.runId, { ...step, checks, examinations });
   await commitSnapshot(await gitOf(setup, worktree), worktree, storeOf(setup, worktree), {
     from,
     to: checked.tree,
@@ -131,12 +111,21 @@ async function commitRest(setup: Setup, worktree: Worktree, { trees }: GoalRepor
   await commitSnapshot(git, worktree, storeOf(setup, worktree), {
     from: (await committedSnapshot(git, worktree)) ?? trees.base,
     to: trees.final,
-    message: messageOf(worktree, "Add what changed after the last step", "The last review passed on this tree."),
+    message: commitMessage(
+      worktree.runId,
+      "Add what changed after the last step",
+      "The last review passed on this tree.",
+    ),
   });
 }
 
 const commitLessons = async (setup: Setup, worktree: Worktree) =>
-  commitNotes(await gitOf(setup, worktree), worktree, lessons, messageOf(worktree, "Record the Challenger's lessons"));
+  commitNotes(
+    await gitOf(setup, worktree),
+    worktree,
+    lessons,
+    commitMessage(worktree.runId, "Record the Challenger's lessons"),
+  );
 
 /** Wraps a goal's program: set-up before it, and the last commits after it. */
 export async function inWorktree(

@@ -311,3 +311,25 @@ test("the crash sweep finds an effect that does not record its intent", async ()
   expect(await sweep(true)).toBe(6);
   await expect(sweep(false)).rejects.toThrow(/crash before append 1 \(end send\)/);
 });
+
+test("a drain lets the action in flight end, and leaves the next to another attempt", async () => {
+  const [ran, draining] = [[], new AbortController()];
+  const run = runner(async (scope) => {
+    await note(scope, "a", async ({ signal }) => {
+      draining.abort();
+      await sleep(5, undefined, { signal });
+      ran.push("a");
+    });
+    await note(scope, "b", () => ran.push("b"));
+  });
+  expect([await run({ drain: draining.signal }), ran]).toEqual([{ status: "interrupted" }, ["a"]]);
+  expect([(await run()).status, ran]).toEqual(["completed", ["a", "b"]]);
+});
+
+test("an effect whose `beforeEnd` fails has not finished", async () => {
+  let tries = 0;
+  const run = runner((scope) => note(scope, "a", () => ++tries));
+  const beforeEnd = () => Promise.reject(new StorageError("remote_failed", "The remote is away."));
+  await expect(run({ beforeEnd })).rejects.toMatchObject({ code: "remote_failed" });
+  expect(await run()).toMatchObject({ status: "completed", result: 2 });
+});

@@ -86,6 +86,16 @@ describe.skipIf(lacks("bwrap"))("the package", () => {
       });
     });
 
+    test("comes without a cluster's packages, and says which to install", async () => {
+      const options = { cwd: scratch(), env: { PATH: withRuntime(runtime), HOME: scratch() } };
+      const [runs, worker] = await Promise.all(
+        [["runs", "--remote"], ["worker"]].map((args) => launch([...bin("vera"), ...args], options).done),
+      );
+      expect([runs.code, worker.code]).toEqual([2, 2]);
+      expect(runs.stderr).toContain("npm install pg @temporalio/client @temporalio/envconfig\n");
+      expect(worker.stderr).toContain("@temporalio/worker @temporalio/workflow @temporalio/activity\n");
+    });
+
     test("runs an embedded agent with an MCP server, and has the reviewer", async () => {
       const c = await cli(
         { worker: byTurn([call("mcp__all__echo", { message: "ping" }), ({ lastText }) => lastText]) },

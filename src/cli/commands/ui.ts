@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 import type { Limits } from "../../agent/budget.ts";
+import { defined } from "../../base/defined.ts";
 import { type DashboardOptions, startDashboard } from "../../dashboard/server.ts";
 import { clusterHost } from "../../sdk/run-origin.ts";
 import { Runs } from "../../sdk/runs.ts";
-import { defined } from "../../sdk/setup.ts";
 import { continueDetached } from "../background.ts";
 import { host, type Invocation } from "../invocation.ts";
 import { clusterOf } from "../remote.ts";

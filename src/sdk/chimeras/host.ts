@@ -1,6 +1,7 @@
 import type { Agent } from "../../agent/agent.ts";
 import { type Limits, requirePrices } from "../../agent/budget.ts";
 import { stricter } from "../../agent/policy.ts";
+import { defined } from "../../base/defined.ts";
 import { messageOf, UsageError } from "../../base/errors.ts";
 import { paragraphs } from "../../base/prompt-text.ts";
 import type { AgentDefinition } from "../../catalog/agent-definition.ts";
@@ -14,7 +15,6 @@ import type { Casting } from "../casting.ts";
 import { castGoal, newGoal } from "../goal-cast.ts";
 import { chooseModel, routeFor } from "../model-choice.ts";
 import type { Remembered } from "../pinned.ts";
-import { defined } from "../setup.ts";
 import { wants } from "../toolbox.ts";
 
 /** Makes the agents of a YAML workflow's steps. */

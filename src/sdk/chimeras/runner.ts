@@ -1,4 +1,5 @@
 import { defaultLimits, type Limits, type Sponsor } from "../../agent/budget.ts";
+import { defined } from "../../base/defined.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { AgentDefinition } from "../../catalog/agent-definition.ts";
 import type { ProtectionRules } from "../../harness/protection/types.ts";
@@ -23,7 +24,7 @@ import { applicationHost } from "../run-origin.ts";
 import type { RunSummary } from "../run-summary.ts";
 import type { RunView } from "../run-view.ts";
 import { Runs } from "../runs.ts";
-import { defined, type Place, setUp } from "../setup.ts";
+import { type Place, setUp } from "../setup.ts";
 import { type Cast, hasChecks, hostOf, modelsOf } from "./host.ts";
 import { hasTool, surroundingsOf } from "./library.ts";
 import type { ChimeraOptions, ChimeraResumeOptions, ChimeraRunOptions } from "./options.ts";

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Limits } from "../../agent/budget.ts";
+import { defined } from "../../base/defined.ts";
 import { UsageError } from "../../base/errors.ts";
 import { newRunId } from "../../journal/journal.ts";
 import type { Answer, ResumeRequest } from "../../journal/records.ts";
@@ -14,7 +15,7 @@ import type { Resumption } from "../pinned.ts";
 import type { NewGoal } from "../preparation.ts";
 import { isOver, type RunSummary } from "../run-summary.ts";
 import type { Runs } from "../runs.ts";
-import { defined, requireKnown, setUp } from "../setup.ts";
+import { requireKnown, setUp } from "../setup.ts";
 import { ClusterRuns } from "./cluster-runs.ts";
 import { type Link, linkTo } from "./link.ts";
 import { type ClusterOptions, clusterOptions, type Watching } from "./options.ts";

@@ -1,9 +1,10 @@
-import { oneLine, printable } from "../../base/text.ts";
+import { oneLine } from "../../base/text.ts";
 import type { Carrier } from "../../cluster/carrier.ts";
 import type { PostgresWriter } from "../../cluster/postgres-writer.ts";
 import type { GoalReport } from "../../harness/goal-report.ts";
 import type { Journal } from "../../journal/journal.ts";
 import type { Ending } from "../../journal/records.ts";
+import { workMessage } from "../commit-message.ts";
 import { type RunEvent, stationKey } from "../events.ts";
 import { reachOf } from "../run-stretches.ts";
 import type { Station } from "../station.ts";
@@ -46,12 +47,10 @@ export function stationFor(
 }
 
 function messageFor({ runId, history: { start } }: Journal, { result }: Ending): string {
-  const title = oneLine(start.kind === "goal" ? start.title : `Run the workflow ${start.title}`, 2000);
-  const subject = oneLine(title, 72);
   const { checks = [] } = result as Partial<GoalReport>;
-  const passed = checks.map(({ command, role }) => `- ${oneLine(command, 500)}${remarks[role] ?? ""}`);
-  const parts = [subject, subject !== title && title, passed.length > 0 && ["Checks passed:", ...passed].join("\n")];
-  return printable([...parts.filter(Boolean), `Vera-Run: ${runId}`].join("\n\n"));
+  return workMessage(runId, {
+    action: start.kind === "goal" ? start.title : `Run the workflow ${start.title}`,
+    checks: checks.map(({ command, role }) => ({ command, proof: role === "proof" })),
+    examinations: checks.flatMap(({ tests }) => tests ?? []),
+  });
 }
-
-const remarks: Record<string, string> = { proof: " (failed before)", altered: " (only with altered tests)" };
