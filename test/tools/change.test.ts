@@ -213,7 +213,7 @@ describe("diffs", () => {
       const [before, after] = [head + removed + tail, head + added + tail];
       expect(diff.applyPatch(before, unifiedDiff(diff, "a", before, after))).toBe(after);
     });
-    fc.assert(property, { seed: 3, numRuns: 500 });
+    return fc.assert(property, { seed: 3, numRuns: 500 });
   });
 
   test("have three lines of context and true line numbers", () => {

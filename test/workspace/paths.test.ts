@@ -59,7 +59,7 @@ test("every path to a folder resolves as the system resolves it", () => {
     fc.pre(expected !== undefined);
     expect(locate(`${path}/unborn`).real).toBe(join(expected, "unborn"));
   };
-  fc.assert(fc.property(paths, agrees), { seed: 1, numRuns: 300 });
+  return fc.assert(fc.property(paths, agrees), { seed: 1, numRuns: 300 });
 });
 
 test.each([

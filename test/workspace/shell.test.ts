@@ -30,7 +30,7 @@ test("no part of a key survives the cut, wherever it falls", () => {
     expect(transcript.text()).not.toMatch(/[KEY-]/);
   };
   const nearCut = fc.integer({ min: 14_960, max: 15_040 });
-  fc.assert(fc.property(nearCut, nearCut, fc.integer({ min: 500, max: 90_000 }), leaksNothing), { seed: 1 });
+  return fc.assert(fc.property(nearCut, nearCut, fc.integer({ min: 500, max: 90_000 }), leaksNothing), { seed: 1 });
 });
 
 test("with the sandbox off, a command runs directly and a view is refused", async () => {
