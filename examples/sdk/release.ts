@@ -13,7 +13,7 @@ const release = defineWorkflow({
       flow.check("tests", "node --test", { repeatable: true }),
     ]);
     await flow.approval("ship", `Publish ${version}?`, { detail: notes.text });
-    await flow.step("publish", () => appendFile("CHANGELOG.md", `${notes.text}\n`));
+    await flow.step("publish", ({ workspace }) => appendFile(`${workspace}/CHANGELOG.md`, `${notes.text}\n`));
     return version;
   },
 });

@@ -4,7 +4,8 @@ import type { Placement } from "../workspace/types.ts";
 export const postures = ["readonly", "ask", "auto", "full_access"] as const;
 export type Posture = (typeof postures)[number];
 
-export const stricter = (a: Posture, b: Posture): Posture => (postures.indexOf(a) <= postures.indexOf(b) ? a : b);
+export const stricter = (a: Posture, b: Posture): Posture =>
+  postures.find((posture) => posture === a || posture === b) ?? "readonly";
 
 /** What a run's agents may do. */
 export interface Policy {

@@ -146,6 +146,6 @@ export function nextSteps(run: RunSummary<unknown>): string[] {
     case "running":
       return [`Watch:    ${command(`show ${runId} --follow`)}`];
     default:
-      return isRemote && run.branch ? [`Diff:     ${command(`diff ${runId}`)}`] : [];
+      return isRemote && run.branch ? [`Apply:    ${command(`diff ${runId}`)} | git apply`] : [];
   }
 }

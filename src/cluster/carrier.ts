@@ -10,7 +10,7 @@ import { lineOf, type UserGit } from "../workspace/worktree/user-git.ts";
 import { type Checkout, shareObjects } from "./checkout.ts";
 import type { GitRemote } from "./git-remote.ts";
 import { branchOf, type Itinerary, type Move, moveKind, refsOf } from "./itinerary.ts";
-import { luggageSeries, signatureOf } from "./luggage.ts";
+import { lackedBy, luggageSeries, signatureOf } from "./luggage.ts";
 
 export interface CarrierOptions {
   journal: Journal;
@@ -97,10 +97,24 @@ export class Carrier {
     return { branch, leftOut };
   }
 
-  /** For a run that is over. Its last ref leads to all the others' commits, and each ref slows every push down. */
+  /**
+   * For an attempt that has stopped. The current ref leads to the commits of all that count, and each ref slows every
+   * push down. Those of a later epoch are a successor's.
+   */
   async dropOldRefs(): Promise<void> {
-    const { itinerary, checkout, remote } = this.#options;
-    if (itinerary.refs.length > 1) await remote.remove(checkout.luggage.store, itinerary.refs.slice(0, -1));
+    const { journal, epoch, itinerary, checkout, remote } = this.#options;
+    const [{ store }, prefix] = [checkout.luggage, refsOf(journal.runId)];
+    const isOld = (ref: string) =>
+      ref !== itinerary.checkpoint.ref && Number.parseInt(ref.slice(prefix.length), 10) <= epoch;
+    const old = (await remote.refsUnder(store, prefix)).filter(isOld);
+    if (old.length > 0) await remote.remove(store, old);
+  }
+
+  /** Those of `paths`, from the project's folder, that are on disk and would not reach the remote. */
+  async leftBehind(paths: readonly string[]): Promise<string[]> {
+    const { itinerary, checkout } = this.#options;
+    const unheld = await lackedBy(checkout.luggage.store, itinerary.checkpoint.tree, paths);
+    return unheld.filter((path) => existsSync(join(checkout.project, path)));
   }
 
   #inTurn(work: () => Promise<void>): Promise<void> {

@@ -1,9 +1,10 @@
 import { copyFileSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { UsageError } from "../base/errors.ts";
 import { fromRaw, items } from "../workspace/git.ts";
 import { trace, within } from "../workspace/paths.ts";
 import { isSecretPath } from "../workspace/secret-files.ts";
+import { rebase } from "../workspace/snapshots/ignore-rules.ts";
 import { withIndex } from "../workspace/snapshots/read.ts";
 import type { GitRemote } from "./git-remote.ts";
 import type { Itinerary } from "./itinerary.ts";
@@ -42,10 +43,12 @@ export async function checkOut(
   const top = join(trace(folder).real, "workspace");
   const project = inside(top, origin.prefix);
   const [repository, gitDir] = [join(top, ".git"), join(dirname(top), "luggage")];
-  for (const path of [project, join(repository, "objects"), join(repository, "refs")])
+  for (const path of [project, ...["objects", "refs", "info"].map((name) => join(repository, name))])
     mkdirSync(path, { recursive: true });
   writeFileSync(join(repository, "HEAD"), `${origin.head}\n`);
   writeFileSync(join(repository, "config"), "[core]\nrepositoryFormatVersion = 0\nbare = false\n");
+  const ignored = await Promise.all(origin.ignored.map((pattern) => rebase(top, relative(top, project), pattern)));
+  writeFileSync(join(repository, "info/exclude"), ignored.flat().join("\n"));
   shareObjects(top, gitDir);
   const luggage = new Luggage(project, gitDir);
   const { store } = luggage;

@@ -29,11 +29,10 @@ export async function depart({ runId, luggage, remote, env, warn }: Departure): 
   const repository = await findRepository(store.root);
   const git = await userGit(repository?.top ?? store.root, env);
   const head = repository && (await borrow(store, repository, git));
-  const [{ tree, folders }, tips, author] = await Promise.all([
-    luggage.pack(),
-    remote.tips(store, heads),
-    authorOf(git),
-  ]);
+  const gathering = [luggage.pack(), remote.tips(store, heads), authorOf(git), luggage.outerRules()] as const;
+  // The caller removes the store after a failure, so nothing may still be writing to it.
+  await Promise.allSettled(gathering);
+  const [{ tree, folders }, tips, author, ignored] = await Promise.all(gathering);
   const commit = (tree: string, parents: string[], message: string) =>
     luggage.commit(tree, parents, `${message}\n\nVera-Run: ${runId}`, signatureOf(author, Date.now()));
 
@@ -46,9 +45,11 @@ export async function depart({ runId, luggage, remote, env, warn }: Departure): 
       depth: from.start === from.head ? 2 : 3,
     };
     await remote.create(store, { [ref]: checkpoint.commit, ...(from.sharesHistory && { [heads + head]: from.head }) });
-    return { ...from, author, checkpoint, folders };
+    return { ...from, author, checkpoint, folders, ignored };
   }
 
+  if (repository && repository.top !== store.root)
+    warn(`Only ${store.root} goes to the worker. For the whole repository, start from ${repository.top}.`);
   if (repository && head) {
     const secret = await secretIn(store, head, tips);
     const prefix = repository.top === store.root ? "" : `${relative(repository.top, store.root)}/`;

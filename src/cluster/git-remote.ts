@@ -51,6 +51,10 @@ export class GitRemote {
     return listing.match(/^[0-9a-f]+/gm) ?? [];
   }
 
+  async refsUnder(store: Store, prefix: string): Promise<string[]> {
+    return (await this.#git(store, ["ls-remote"], [`${prefix}*`], 0)).match(/(?<=\t).+/g) ?? [];
+  }
+
   /** Makes refs, each from its commit. One that is there already must be that very commit. */
   async create(store: Store, refs: Record<string, string>, signal?: AbortSignal): Promise<void> {
     const absent = Object.keys(refs).map((ref) => `--force-with-lease=${ref}:`);

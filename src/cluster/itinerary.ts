@@ -24,6 +24,8 @@ export interface Origin {
   checkpoint: Checkpoint;
   /** The empty ones, which no tree can hold. */
   folders: string[];
+  /** Ignore patterns for the project's folder, from files outside it. */
+  ignored: string[];
   /** The submitter's set-up command. */
   setup?: string | undefined;
 }
@@ -58,8 +60,7 @@ export class Itinerary {
   readonly rules: Record<string, string> = {};
   /** Every tree that the checkpoint's commit leads to. */
   readonly trees = new Set<string>();
-  readonly refs: string[] = [];
-  /** When the checkpoint was recorded. */
+  /** When the files last changed. */
   movedAt: number;
 
   constructor(records: readonly JournalRecord[]) {
@@ -79,13 +80,12 @@ export class Itinerary {
     Object.assign(this.rules, rules);
     if (seen) this.trees.add(seen);
     if (!checkpoint) return;
-    this.movedAt = record.at;
+    if (checkpoint.tree !== this.checkpoint.tree) this.movedAt = record.at;
     this.#arrive(checkpoint);
   }
 
   #arrive(checkpoint: Checkpoint): void {
     this.checkpoint = checkpoint;
     this.trees.add(checkpoint.tree);
-    this.refs.push(checkpoint.ref);
   }
 }

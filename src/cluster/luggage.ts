@@ -3,7 +3,8 @@ import { basename, join } from "node:path";
 import { findRepository, git, orNothing, toRaw } from "../workspace/git.ts";
 import { trace, within } from "../workspace/paths.ts";
 import { ignoredFolders, isSecretPath } from "../workspace/secret-files.ts";
-import { pinnedRules, pinRules, rulesText } from "../workspace/snapshots/ignore-rules.ts";
+import { outerPatterns, pinnedRules, pinRules, rulesText } from "../workspace/snapshots/ignore-rules.ts";
+import { pathsIn } from "../workspace/snapshots/inventory.ts";
 import { Store } from "../workspace/snapshots/store.ts";
 import { openSnapshots } from "../workspace/snapshots.ts";
 import type { Snapshots } from "../workspace/types.ts";
@@ -26,6 +27,11 @@ export class Luggage {
   /** Pins the ignore rules as they are now. Otherwise those of the first `pack` stay in force. */
   async readRules(): Promise<void> {
     await pinRules(this.store, luggageSeries, await findRepository(this.store.root));
+  }
+
+  /** The ignore rules that do not travel as files. */
+  outerRules(): Promise<string[]> {
+    return outerPatterns(this.store.root, pinnedRules(this.store, luggageSeries) ?? []);
   }
 
   /** Whether a new file in this folder would travel. */
@@ -52,6 +58,12 @@ export class Luggage {
     const { dir, root } = this.store;
     return lineOf(await git(args, { cwd: root, env: { GIT_DIR: dir, ...signature }, input: toRaw(`${message}\n`) }));
   }
+}
+
+/** Those of `paths` that a tree does not hold. */
+export async function lackedBy(store: Store, tree: string, paths: readonly string[]): Promise<string[]> {
+  const held = new Set(paths.length > 0 ? await pathsIn(store, tree) : []);
+  return paths.filter((path) => !held.has(toRaw(path)));
 }
 
 /** Git's variables for a commit that is the same whichever machine makes it. */

@@ -35,7 +35,7 @@ export interface PostgresStoreOptions {
   /** The task queue of the runs that this store creates. */
   queue: string;
   /** Called once mail that needs a worker is stored. */
-  onAsked?: ((runId: string, queue: string) => Promise<void>) | undefined;
+  onAsked?: ((runId: string, queue: string) => Promise<unknown>) | undefined;
 }
 
 /** A cluster's journals. A writer holds a lease, which this store renews, and an epoch, which every append checks. */

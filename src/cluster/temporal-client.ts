@@ -1,6 +1,6 @@
 import { Client, Connection } from "@temporalio/client";
 import { loadClientConnectConfig } from "@temporalio/envconfig";
-import { messageOf, UsageError } from "../base/errors.ts";
+import { messageOf, StorageError, UsageError } from "../base/errors.ts";
 
 export type TemporalSettings = ReturnType<typeof temporalSettings>;
 
@@ -19,19 +19,29 @@ export function temporalSettings(address: string | undefined, env: NodeJS.Proces
   }
 }
 
+/** Its libraries wrap the cause in layers of their own, of which the innermost says most. */
+export function temporalFailure({ connection }: TemporalSettings, cause: unknown): StorageError {
+  const said = messageOf((cause as Error).cause ?? cause);
+  const why = /DEADLINE_EXCEEDED/.test(said) ? "it did not answer" : (/.*message: "(.+?)"/s.exec(said)?.[1] ?? said);
+  return new StorageError("temporal_failed", `Cannot use Temporal at ${connection.address}: ${why}.`, { cause });
+}
+
 /** Tells Temporal that runs need a worker. */
 export class Signaller {
   readonly #connection: Connection;
   readonly #client: Client;
+  readonly #settings: TemporalSettings;
 
-  constructor({ connection, namespace }: TemporalSettings) {
+  constructor(settings: TemporalSettings) {
+    const { connection, namespace } = settings;
+    this.#settings = settings;
     this.#connection = Connection.lazy(connection as Parameters<typeof Connection.lazy>[0]);
     this.#client = new Client({ connection: this.#connection, namespace });
   }
 
   /** Starts the run's workflow unless it is open. One signal too many costs a look at the journal. */
   async wake(runId: string, taskQueue: string): Promise<void> {
-    await this.#client.withDeadline(Date.now() + signalTimeoutMs, () =>
+    await this.#briefly(() =>
       this.#client.workflow.signalWithStart("veraRun", {
         workflowId: `vera-${runId}`,
         taskQueue,
@@ -43,7 +53,22 @@ export class Signaller {
     );
   }
 
+  /** Temporal remembers a worker for five minutes. Undefined where it will not say. */
+  hasWorkers(name: string): Promise<boolean | undefined> {
+    const question = { namespace: this.#settings.namespace, taskQueue: { name } };
+    return this.#briefly(() => this.#connection.workflowService.describeTaskQueue(question)).then(
+      ({ pollers }) => pollers.length > 0,
+      () => undefined,
+    );
+  }
+
   close(): Promise<void> {
     return this.#connection.close();
+  }
+
+  #briefly<T>(call: () => Promise<T>): Promise<T> {
+    return this.#client
+      .withDeadline(Date.now() + signalTimeoutMs, call)
+      .catch((error) => Promise.reject(temporalFailure(this.#settings, error)));
   }
 }

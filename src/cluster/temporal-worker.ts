@@ -3,8 +3,8 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { DefaultLogger, IllegalStateError, NativeConnection, Runtime, Worker } from "@temporalio/worker";
-import { codeOf, messageOf, StorageError } from "../base/errors.ts";
-import type { TemporalSettings } from "./temporal-client.ts";
+import { codeOf } from "../base/errors.ts";
+import { type TemporalSettings, temporalFailure } from "./temporal-client.ts";
 
 export interface Activities {
   /** Takes a run as far as it goes. It rejects if some worker has to try again. */
@@ -20,8 +20,8 @@ export interface PollingOptions extends Activities {
 }
 
 const heartbeatMs = 1000;
-/** These mean only that the run is another worker's, or is to be. Any other failure is given time to pass. */
-const handOvers = ["run_locked", "lock_lost", "handed_over"];
+/** A run that is handed over goes on at once, and one whose holder lives on is seldom asked for. */
+const retryMs: Record<string, number> = { handed_over: 500, lock_lost: 500, run_locked: 4000 };
 
 /** Bundling takes memory that is never given back, and every command that a large process starts is the slower for it. */
 async function bundledWorkflow(): Promise<{ code: string }> {
@@ -54,7 +54,7 @@ function heartbeating(advance: Activities["advance"]): Activities["advance"] {
     } catch (error) {
       const type = codeOf(error) ?? "error";
       // Only ids and codes cross Temporal, and no text of a run.
-      throw ApplicationFailure.create({ type, message: type, nextRetryDelay: handOvers.includes(type) ? 500 : 10_000 });
+      throw ApplicationFailure.create({ type, message: type, nextRetryDelay: retryMs[type] ?? 10_000 });
     } finally {
       clearInterval(beating);
     }
@@ -65,10 +65,7 @@ function heartbeating(advance: Activities["advance"]): Activities["advance"] {
 export async function poll({ settings, name, queue, concurrency, advance, warn }: PollingOptions) {
   installRuntime(warn);
   const workflowBundle = await bundledWorkflow();
-  const unusable = (cause: unknown) => {
-    const message = `Cannot use Temporal at ${settings.connection.address}: ${messageOf(cause)}`;
-    return Promise.reject(new StorageError("temporal_failed", message, { cause }));
-  };
+  const unusable = (cause: unknown) => Promise.reject(temporalFailure(settings, cause));
   const connection = await NativeConnection.connect(
     settings.connection as Parameters<typeof NativeConnection.connect>[0],
   ).catch(unusable);

@@ -24,6 +24,8 @@ export interface AttemptOptions {
   drain?: AbortSignal | undefined;
   /** Runs between an action and the record of its end, which a failure here prevents. */
   beforeEnd?: ((key: string, kind: string) => Promise<void> | undefined) | undefined;
+  /** A pause that was sent to this attempt or a later one still holds. By default only one sent to the current does. */
+  firstAttempt?: number | undefined;
   /** The run pauses, ending what is in flight, when its running time over all attempts reaches this. */
   timeLimit?: { ms: number; summary: string } | undefined;
   digest?: (() => unknown) | undefined;
@@ -247,7 +249,7 @@ class Attempt implements Engine {
     if (!this.#onHalt) return;
     if (mail.type === "answer") this.#waits.receive(mail);
     else if (mail.type === "cancel") this.#halt({ status: "cancelled" });
-    else if (mail.type === "pause" && mail.attempt === this.#journal.history.attempt) {
+    else if (mail.type === "pause" && mail.attempt >= (this.#options.firstAttempt ?? this.#journal.history.attempt)) {
       this.#waits.record("pause", personsPause);
       this.#windDown();
     }

@@ -35,6 +35,10 @@ export class History {
   /** Set while the last attempt has ended in order. */
   stop: RecordOf<"stop"> | undefined;
   attempt = 1;
+  /** The last attempt that stopped for any reason but an interruption, or 0. */
+  attemptsStopped = 0;
+  /** The program has returned a failure, which the next attempt tries again. */
+  failed = false;
   retries = 0;
   ran = 0;
   /** Undefined for an attempt that has not joined a queue. */
@@ -75,6 +79,8 @@ export class History {
         break;
       case "stop":
         this.stop = record;
+        if (record.status !== "interrupted") this.attemptsStopped = this.attempt;
+        if (record.returned) this.failed = record.status === "failed";
         if (record.returned || record.status === "cancelled") this.waits.clear();
         break;
       case "resume":
@@ -90,6 +96,7 @@ export class History {
         break;
       case "retry":
         this.retries++;
+        this.failed = false;
         this.stop = undefined;
         break;
       case "adopt":

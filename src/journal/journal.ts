@@ -89,8 +89,7 @@ export class Journal {
 
   /** Begins a new attempt. A failure that the program returned is tried again. */
   resume(data?: unknown): JournalRecord {
-    const { stop } = this.history;
-    if (stop?.returned && stop.status === "failed") this.append({ type: "retry" });
+    if (this.history.failed) this.append({ type: "retry" });
     return this.append({ type: "resume", data });
   }
 

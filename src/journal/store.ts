@@ -49,7 +49,10 @@ export function slotOf(mail: Mail): string {
 }
 
 export const unknownRun = (runId: string): UsageError =>
-  new UsageError("unknown_run", `There is no run "${runId}". \`vera runs\` lists the runs of a folder.`);
+  new UsageError(
+    "unknown_run",
+    `There is no run "${runId}". \`vera runs\` lists the runs of a folder, and with --remote those of a cluster.`,
+  );
 
 export const runExists = (runId: string): UsageError => new UsageError("run_exists", `Run ${runId} exists already.`);
 

@@ -15,6 +15,12 @@ export interface StepOptions {
   repeatable?: boolean | undefined;
 }
 
+export interface StepSurroundings {
+  signal: AbortSignal;
+  /** The folder that the run's agents and checks work in. It need not be the current one, and on a worker never is. */
+  workspace: string;
+}
+
 export interface CheckOptions extends StepOptions {
   /** Data reaches the command through these two, never through its text. */
   env?: Record<string, string> | undefined;
@@ -57,11 +63,7 @@ export interface Flow {
   /** Waits for a person. It fails if they reject. */
   approval(name: string, message: string, options?: { detail?: string | undefined }): Promise<void>;
   /** Runs your own code. What it returns must survive JSON, and you get that stored form. */
-  step<T>(
-    name: string,
-    run: (context: { signal: AbortSignal }) => T | Promise<T>,
-    options?: StepOptions,
-  ): Promise<Stored<T>>;
+  step<T>(name: string, run: (context: StepSurroundings) => T | Promise<T>, options?: StepOptions): Promise<Stored<T>>;
   /** Nests names, for a loop or a helper that is used twice. */
   scope<T>(name: string, run: (flow: Flow) => T | Promise<T>): Promise<T>;
 }

@@ -83,7 +83,7 @@ function castOutside(
     );
   const env = { ...(place.env ?? setup.env) } as Record<string, string>;
   const [name = ""] = command;
-  const program = name.includes("/") ? resolve(setup.dir, name) : findProgram(name, env.PATH, []);
+  const program = name.includes("/") ? resolve(setup.configDir ?? setup.dir, name) : findProgram(name, env.PATH, []);
   if (!program) throw refuse(`roles.worker.command names the program "${name}", which is not on PATH.`);
   const warning = `The Role Agent is ${shown}. It runs under its own permissions and billing: Vera's sandbox, rules and limits on dollars and tokens do not bind it.`;
   if (!setup.warnings.includes(warning)) setup.warnings.push(warning);

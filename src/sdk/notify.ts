@@ -21,7 +21,7 @@ export function notifying(line: string, casting: Casting, journal: Journal, view
     if (["running", "queued", "interrupted"].includes(run.status) || (run.status === "waiting" && fresh.length === 0))
       return;
     for (const { id } of fresh) told.add(id);
-    sending = sending.then(() => send(line, casting, run));
+    sending = sending.then(() => sendNotice(line, casting, run));
   }
 
   journal.observe(({ type }) => {
@@ -38,7 +38,11 @@ export function notifying(line: string, casting: Casting, journal: Journal, view
   };
 }
 
-async function send(line: string, { setup, permissions, warn }: Casting, run: RunSummary<unknown>): Promise<void> {
+export async function sendNotice(
+  line: string,
+  { setup, permissions, warn }: Casting,
+  run: RunSummary<unknown>,
+): Promise<void> {
   const short = (text: string) => printable(oneLine(text, 300));
   const env = {
     VERA_RUN_ID: run.runId,
@@ -47,7 +51,7 @@ async function send(line: string, { setup, permissions, warn }: Casting, run: Ru
     VERA_MESSAGE: short(run.message ?? run.waits.map(({ summary }) => summary).join("; ")),
   };
   try {
-    const { shell } = setup.openWorkspace(permissions);
+    const { shell } = setup.openWorkspace(permissions, { root: setup.configDir });
     const ran = await shell.run({ line, placement: "direct", env, stdin: `${JSON.stringify(run)}\n`, timeoutMs });
     const how = ran.timedOut ? "did not end within 30 seconds" : `exited with ${ran.exitCode}`;
     if (ran.exitCode !== 0) warn(`The notify command ${how}. ${lastLines(ran.output, 2).join(" ")}`.trim());

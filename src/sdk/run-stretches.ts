@@ -1,10 +1,11 @@
+import { isAbsolute, join } from "node:path";
 import { dirname } from "node:path/posix";
 import type { ToolIntent, ToolOutcome } from "../agent/tool-call.ts";
 import type { Look } from "../harness/tree.ts";
 import { isUnder } from "../journal/flights.ts";
 import type { JournalRecord, RecordOf } from "../journal/records.ts";
 import { clockLagMs } from "../workspace/snapshots/inventory.ts";
-import { type Resumption, treeIn } from "./pinned.ts";
+import { type Resumption, recall, treeIn } from "./pinned.ts";
 
 /** A file that `write` or `edit` set out to change, and the SHA-256 of what it was to hold. */
 export interface Writing {
@@ -87,6 +88,12 @@ export function writtenIn(records: readonly JournalRecord[]): string[] {
     record.type === "end" && record.kind === "tool" ? (record.value as ToolOutcome).details?.wrote : undefined,
   );
   return [...new Set(paths.filter((path) => path !== undefined))];
+}
+
+/** The same, from the project's folder. */
+export function writtenInProject(records: readonly JournalRecord[]): string[] {
+  const { root = "." } = recall(records).pinned;
+  return writtenIn(records).map((path) => (isAbsolute(path) ? path : join(root, path)));
 }
 
 /** Tells from the time at which a file was last touched whether one of the run's actions was under way. */

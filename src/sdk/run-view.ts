@@ -3,7 +3,8 @@ import type { Move } from "../harness/flow.ts";
 import type { FlowState } from "../harness/flow-state.ts";
 import { isUnder } from "../journal/flights.ts";
 import { History } from "../journal/history.ts";
-import { abandonmentIn, type JournalRecord, type RecordOf } from "../journal/records.ts";
+import type { Journal } from "../journal/journal.ts";
+import { abandonmentIn, type JournalRecord, type RecordOf, type Stop } from "../journal/records.ts";
 import { labelOf, Trail } from "../workflow/trail.ts";
 import { eventOf, type RunEvent, type Standing } from "./events.ts";
 import { isOver, type RunSummary, summarize } from "./run-summary.ts";
@@ -137,4 +138,11 @@ export function viewOf(records: readonly JournalRecord[], onEvent?: (event: RunE
   const view = new RunView(records[0] as JournalRecord);
   for (const record of records) for (const event of view.apply(record)) onEvent?.(event);
   return view;
+}
+
+/** Stops a run that has no attempt under way, and gives how it then stands. */
+export function stopUnattended(journal: Journal, how: Stop): RunSummary<unknown> {
+  const view = viewOf(journal.past);
+  view.apply(journal.append({ type: "stop", ...how, waits: [], digest: view.summary(false).usage }));
+  return view.summary(false);
 }

@@ -14,7 +14,7 @@ import type { DiffOptions, RunDiff, Undone, UndoOptions } from "./run-changes.ts
 import { readSign, sessionId, snapshotsIn, storeIn, workspacesAround } from "./run-folders.ts";
 import { untrustedRun } from "./run-origin.ts";
 import { hasEnded, isOver, type RunSummary } from "./run-summary.ts";
-import { RunView, viewOf } from "./run-view.ts";
+import { RunView, stopUnattended, viewOf } from "./run-view.ts";
 
 export interface RunsOptions {
   cwd?: string | undefined;
@@ -172,10 +172,11 @@ export class Runs {
   async pause(runId: string): Promise<RunSummary<unknown>> {
     let asked: number | undefined;
     for (const end = Date.now() + patienceMs; Date.now() < end; await nextPoll()) {
+      const history = await this.#history(runId);
       const { held, due } = await this.#presence(runId);
       if (!held && !due) break;
       // A process that has only just taken the run may not have begun its attempt yet.
-      const attempt = (await this.#history(runId)).attempt + Number(!held);
+      const attempt = history.attempt + Number(!held || (due && history.stop !== undefined));
       if (attempt !== asked) await this.store.post(runId, { type: "pause", attempt });
       if (!held) break;
       asked = attempt;
@@ -310,9 +311,9 @@ export class Runs {
 
 /** Says whether there was anything to cancel. */
 function cancelIn(journal: Journal): boolean {
-  const { status, usage } = viewOf(journal.past).summary(false);
-  if (!isOver(status)) journal.append({ type: "stop", status: "cancelled", waits: [], digest: usage });
-  return !isOver(status);
+  const over = isOver(journal.history.stop?.status);
+  if (!over) stopUnattended(journal, { status: "cancelled" });
+  return !over;
 }
 
 /** For a run that was listed a moment ago. */

@@ -81,6 +81,8 @@ export interface Setup extends LoadedConfig {
   options: RuntimeOptions;
   /** The real path of the project's folder, which has the config, the catalog and the runs. */
   dir: string;
+  /** Where the config's own commands run, if the project's files are somebody else's. */
+  configDir: string | undefined;
   pool: ModelPool;
   env: NodeJS.ProcessEnv;
   project: boolean;
@@ -123,6 +125,7 @@ export async function setUp(
     ...loaded,
     options,
     dir: existing(root) ?? root,
+    configDir,
     pool,
     env,
     project,

@@ -7,7 +7,7 @@ import type { RunEvent } from "./events.ts";
 export interface Station {
   /** Those of the worker's modules. */
   tools: readonly Tool[];
-  hooks: Pick<AttemptOptions, "drain" | "beforeEnd">;
+  hooks: Pick<AttemptOptions, "drain" | "beforeEnd" | "firstAttempt">;
   /** Resolves once any later worker can get this snapshot. */
   keepTree(tree: string): Promise<void>;
   /** Takes the events that are otherwise live only, since whoever watches is on another machine. */

@@ -81,8 +81,8 @@ export class Toolbox {
   }
 
   #connect() {
-    const { config, env, pool } = this.#setup;
-    const surroundings = { cwd: this.#workspace.root, env, secrets: pool.secrets() };
+    const { config, configDir, env, pool } = this.#setup;
+    const surroundings = { cwd: configDir ?? this.#workspace.root, env, secrets: pool.secrets() };
     this.#servers ??= import("../tools/mcp/connect.ts").then(({ connectMcp }) =>
       connectMcp(config.mcpServers ?? {}, surroundings),
     );

@@ -11,7 +11,7 @@ import type { Effect, Scope } from "../journal/scope.ts";
 import type { TurnOptions } from "./agent-turn.ts";
 import { bind, setUpBound } from "./binding.ts";
 import type { Casting } from "./casting.ts";
-import type { CheckOptions, CheckOutput, StepOptions, Stored } from "./define-workflow.ts";
+import type { CheckOptions, CheckOutput, StepOptions, StepSurroundings, Stored } from "./define-workflow.ts";
 import type { ModelChoice } from "./model-choice.ts";
 
 /** One try at each kind of step of a TypeScript workflow. A failure is a value here, so that it is recorded. */
@@ -87,12 +87,12 @@ async function atMostOnce<T>(
 
 export function codeStep<T>(
   { scope, path, track, inside, context }: StepContext,
-  run: (context: { signal: AbortSignal }) => T | Promise<T>,
+  run: (context: StepSurroundings) => T | Promise<T>,
   options: StepOptions,
 ): Promise<StepResult<Stored<T>>> {
   const action = async ({ signal }: Effect): Promise<StepResult<Stored<T>>> => {
     try {
-      const value = await inside(() => run({ signal }));
+      const value = await inside(() => run({ signal, workspace: context.workspace.root }));
       // What cannot be stored fails the step here, and not the journal later.
       JSON.stringify(value);
       return { value: value as Stored<T> };

@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { defaultLimits } from "../../src/agent/budget.ts";
 import { shownAddress } from "../../src/cluster/address.ts";
+import { Itinerary } from "../../src/cluster/itinerary.ts";
 import { cappedBudget, cappedPermissions } from "../../src/sdk/cluster/caps.ts";
 import { errandOf, mostFutileTries } from "../../src/sdk/cluster/errand.ts";
 
@@ -48,7 +49,7 @@ describe("a signal makes a worker", () => {
   const arrival = { type: "mark", key: "worker", kind: "worker" };
   const stop = (status, waits = []) => ({ type: "stop", status, waits });
   const waiting = stop("waiting", [{ hash: "asked" }]);
-  const resume = (after) => ({ type: "resume", after });
+  const resume = (after) => ({ type: "resume", after, data: { budget: {}, logs: [] } });
 
   test.each([
     ["go on", "a new run", [], []],
@@ -77,4 +78,11 @@ test("an address is shown without its password", () => {
       expect([`${scheme}://host/path`, `${scheme}://…`]).toContain(shownAddress(`${scheme}://${address}`));
   });
   return fc.assert(property, seeded);
+});
+
+test("the time in a result's commit moves only with its files", () => {
+  const checkpoint = (tree) => ({ checkpoint: { tree } });
+  const moved = (at, tree) => ({ type: "mark", kind: "workspace", at, data: checkpoint(tree) });
+  const start = { at: 1, input: { cluster: checkpoint("a") } };
+  expect(new Itinerary([start, moved(2, "b"), moved(3, "b")]).movedAt).toBe(2);
 });

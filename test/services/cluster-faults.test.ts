@@ -176,10 +176,10 @@ describe.skipIf(lacksServers())("a cluster's run", () => {
     expect((await t.vera("approve", ids[0], "--background", "--json")).json.status).toBe("queued");
     await servers.temporal.kill();
     const unsignalled = await t.vera("approve", ids[1], "--background", "--json");
-    expect(unsignalled).toMatchObject({ code: 0, stderr: expect.stringContaining("Nothing is lost") });
     ids.push(await t.submit("workflow", "run", "job"));
     await servers.postgres.stop();
     await Promise.all([servers.temporal.start(), servers.postgres.start()]);
+    expect(unsignalled).toMatchObject({ code: 0, stderr: expect.stringContaining("a worker will tell Temporal") });
 
     await t.worker();
     const runs = await Promise.all(ids.map(t.settled));
@@ -253,13 +253,61 @@ describe.skipIf(lacksServers())("a cluster's run", () => {
     expect(t.provider.requests).toHaveLength(calls);
   });
 
-  test("reads no config, and writes to no folder, that a hand-made journal names", async () => {
+  test("keeps a pause that came during its set-up, for whichever worker goes on", async () => {
+    const { note, hold, release, reached, lines } = tracks();
+    const t = await team(servers, {}, { config: { setup: `${note("setup")}; ${hold("go")}` } });
+    t.add(yaml({ work: { type: "check", run: note("work"), next: "end" }, end: { type: "done" } }));
+    await t.worker();
+    const runId = await t.submit("workflow", "run", "job");
+    await reached("setup");
+    const pausing = t.start(["pause", runId, "--remote"]);
+    await expect.poll(() => sql(t.cluster.postgres, "select 1 from vera.mail")).toHaveLength(1);
+    pausing.child.kill("SIGKILL");
+    release("go");
+    expect([(await t.settled(runId)).status, lines()]).toEqual(["paused", ["setup"]]);
+    expect((await t.vera("resume", runId, "--json")).json.status).toBe("completed");
+  });
+
+  test("is tried again, with its note, after a set-up that failed; the worker's own script tells of each stop", async () => {
+    const { folder, release, lines, reached } = tracks();
+    const t = await team(servers, {}, { config: { setup: `test ! -e ${folder}/broken` } });
+    t.add({
+      ...yaml({
+        ready: { type: "check", run: `test -e ${folder}/ready`, next: "work" },
+        work: { type: "agent", prompt: "Fix it.", next: "end" },
+        end: { type: "done" },
+      }),
+      "tell.sh": `echo planted >> ${folder}/log`,
+    });
+    const { home } = await t.worker({ config: { notify: "sh tell.sh" } });
+    writeFileSync(join(home, "tell.sh"), `echo $VERA_STATUS >> ${folder}/log`);
+    const { runId } = (await t.vera("workflow", "run", "job", "--json")).json;
+    release("broken");
+    expect((await t.vera("resume", runId, "--note", "Mind the gap", "--json")).json.message).toMatch(/^On worker/);
+    rmSync(join(folder, "broken"));
+    release("ready");
+    expect((await t.vera("resume", runId, "--json")).json.status).toBe("completed");
+    expect(t.provider.requests[0].lastText).toContain("Mind the gap");
+    await reached("completed");
+    expect(lines()).toEqual(["failed", "failed", "completed"]);
+  });
+
+  test("is warned of a queue that nobody serves, and is taken by no worker that has no model", async () => {
+    const t = await team(servers);
+    const { stderr } = await t.vera("run", goal, "--check", check, "--background");
+    expect(stderr).toContain("No worker is listening to the queue");
+    const refused = await t.startWorker({ env: { MOCK_KEY: "" } }).done;
+    expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("MOCK_KEY") });
+  });
+
+  test("takes no config, folder or limitless budget from a hand-made journal", async () => {
     const t = await team(servers);
     const outside = scratch({ "config.json": "not a config" });
-    const ids = [await t.submit("run", goal, "--check", check), await t.submit("run", goal, "--check", check)];
+    const ids = await Promise.all([1, 2, 3].map(() => t.submit("run", goal, "--check", check)));
     for (const [at, more] of [
       { configFile: join(outside, "config.json") },
       { root: `../../../../../../../..${outside}/made` },
+      { budget: { tokens: "many" } },
     ].entries()) {
       const [start] = await t.records(ids[at]);
       const forged = JSON.stringify({ ...start, input: { ...start.input, ...more } });
@@ -269,6 +317,7 @@ describe.skipIf(lacksServers())("a cluster's run", () => {
     expect(await Promise.all(ids.map(t.settled))).toMatchObject([
       { status: "completed" },
       { status: "failed", message: expect.stringContaining("outside its workspace") },
+      { status: "failed", message: expect.stringContaining("budget.tokens") },
     ]);
     expect(existsSync(join(outside, "made"))).toBe(false);
   });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { byTurn } from "../../src/testing/index.ts";
 import { lacksServers, team, useServers, yaml } from "../support/cluster.ts";
-import { bash, goal } from "../support/goal.ts";
+import { bash, check, goal, write } from "../support/goal.ts";
 import { git, repository, scratch, writeFiles } from "../support/scratch.ts";
 
 /** Runs `before`, parks, and runs `after` in a fresh copy. Its output is what `after` prints. */
@@ -111,6 +111,23 @@ describe.skipIf(lacksServers())("a cluster's workspace", () => {
     const cwd = repository({ ".gitignore": "*.log\n" });
     const { remote, branch } = await carry(cwd, "echo hidden.txt >> .gitignore", "echo x > hidden.txt");
     expect(remote("show", `${branch}:hidden.txt`)).toBe("x\n");
+  });
+
+  test("is held to the submitter's ignore rules from outside the project's folder too", async () => {
+    const top = repository({ ".gitignore": "dist/\n/app/local.yml\n/other.txt\n", "app/a.txt": "a\n" });
+    writeFiles(top, { ".git/info/exclude": "mine.txt\n" });
+    const make = "mkdir -p dist; touch dist/out.js local.yml mine.txt other.txt";
+    const { remote, branch, stderr } = await carry(join(top, "app"), make, make);
+    expect(remote("diff", "--name-only", `${branch}~`, branch)).toBe("app/other.txt\n");
+    expect(stderr).toContain(`For the whole repository, start from ${top}`);
+  });
+
+  test("names the ignored and secret files that an agent wrote and that stay behind", async () => {
+    const t = await team(servers, { worker: byTurn([write("x", "build/notes.txt"), write("right\n"), "Fixed it."]) });
+    t.add({ ".gitignore": "build/\n" });
+    await t.worker();
+    const { stderr } = await t.vera("run", goal, "--check", check);
+    expect(stderr).toMatch(/do not leave\s+the worker: build\/notes.txt/);
   });
 
   test("holds a goal to its tests as they were, across workers", async () => {

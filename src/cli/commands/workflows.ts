@@ -43,7 +43,8 @@ async function runRemotely(given: Invocation, workflow: string): Promise<number>
   const name = named(given, workflow);
   const entry = await workflowFor(given.options, name, { remote: true }).catch((error) => {
     if (codeOf(error) !== "unknown_workflow" || name !== workflow || isAbsolute(name)) throw error;
-    progress(paint("dim", `${safe(messageOf(error))} It is sent as the name of a TypeScript workflow.`));
+    const hint = / Did you mean .*?\?/.exec(messageOf(error))?.[0] ?? "";
+    progress(paint("dim", safe(`No YAML workflow is named "${name}", so it is taken for a TypeScript one.${hint}`)));
     return undefined;
   });
   const inputs = await inputsOf(given, entry && compiledOf(entry)[0]);

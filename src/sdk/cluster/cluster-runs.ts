@@ -1,25 +1,27 @@
 import { mkdirSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { rm } from "node:fs/promises";
 import { codeOf, UsageError } from "../../base/errors.ts";
 import { Itinerary } from "../../cluster/itinerary.ts";
+import { lackedBy } from "../../cluster/luggage.ts";
 import type { JournalRecord } from "../../journal/records.ts";
-import { toRaw } from "../../workspace/git.ts";
-import { pathsIn } from "../../workspace/snapshots/inventory.ts";
 import { Store } from "../../workspace/snapshots/store.ts";
-import { recall } from "../pinned.ts";
 import type { DiffOptions, RunDiff, Undone } from "../run-changes.ts";
 import { snapshotsIn } from "../run-folders.ts";
-import { writtenIn } from "../run-stretches.ts";
+import { writtenInProject } from "../run-stretches.ts";
 import { Runs } from "../runs.ts";
 import type { Link } from "./link.ts";
 import type { ScratchSpace } from "./scratch-space.ts";
+
+/** A dashboard may look at thousands of runs in its life, and each fetch is a whole project. */
+const mostFetchesKept = 32;
 
 /** A cluster's runs. Their journals are read like any others, and their snapshots come from the git remote. */
 export class ClusterRuns extends Runs {
   readonly #link: Link;
   readonly #scratch: ScratchSpace;
-  /** The last fetch of each run. */
+  /** The last fetch of each run, with the most recent last. */
   readonly #fetches = new Map<string, Promise<Fetched>>();
+  #made = 0;
 
   constructor(cwd: string, link: Link, scratch: ScratchSpace) {
     super({ cwd, store: link.store });
@@ -32,7 +34,8 @@ export class ClusterRuns extends Runs {
     const fetched = await this.#fetch(runId);
     const { origin, checkpoint, base = checkpoint.tree } = fetched.itinerary;
     const found = await patchBetween(fetched.store, [{ from: base, to: checkpoint.tree }], origin.prefix, patch);
-    return { runId, ...found, tangled: [], unsure: [], others: [], unseen: await unheld(fetched) };
+    const unseen = await lackedBy(fetched.store, checkpoint.tree, writtenInProject(fetched.records));
+    return { runId, ...found, tangled: [], unsure: [], others: [], unseen };
   }
 
   override async projectOf(runId: string): Promise<string> {
@@ -50,7 +53,7 @@ export class ClusterRuns extends Runs {
     const fetch = async (last?: Fetched): Promise<Fetched> => {
       const records = await this.store.read(runId);
       const itinerary = new Itinerary(records);
-      const root = this.#scratch.pathFor(`run ${runId}`);
+      const root = last?.store.root ?? this.#scratch.pathFor(`fetch ${this.#made++}`);
       mkdirSync(root, { recursive: true });
       const store = last?.store ?? new Store(root, snapshotsIn(root));
       const { ref, depth } = itinerary.checkpoint;
@@ -61,7 +64,13 @@ export class ClusterRuns extends Runs {
     const fetching = Promise.resolve(this.#fetches.get(runId)?.catch(() => undefined)).then((last) =>
       fetch(last).catch((error) => (codeOf(error) === "remote_refused" ? fetch(last) : Promise.reject(error))),
     );
+    this.#fetches.delete(runId);
     this.#fetches.set(runId, fetching);
+    for (const [old, fetched] of [...this.#fetches].slice(0, -mostFetchesKept)) {
+      this.#fetches.delete(old);
+      // What cannot be removed now goes with the scratch space.
+      fetched.then(({ store }) => rm(store.root, { recursive: true })).catch(() => {});
+    }
     return fetching;
   }
 }
@@ -70,12 +79,4 @@ interface Fetched {
   store: Store;
   itinerary: Itinerary;
   records: JournalRecord[];
-}
-
-/** The files that the agents wrote and that the workspace's snapshot lacks. */
-async function unheld({ store, itinerary, records }: Fetched): Promise<string[]> {
-  const { root = "." } = recall(records).pinned;
-  const written = writtenIn(records).map((path) => (isAbsolute(path) ? path : join(root, path)));
-  const held = new Set(written.length > 0 ? await pathsIn(store, itinerary.checkpoint.tree) : []);
-  return written.filter((path) => !held.has(toRaw(path)));
 }

@@ -2,9 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import type { Limits } from "../../agent/budget.ts";
 import { defined } from "../../base/defined.ts";
 import { UsageError } from "../../base/errors.ts";
-import { newRunId } from "../../journal/journal.ts";
+import { historyOf, newRunId } from "../../journal/journal.ts";
 import type { Answer, ResumeRequest } from "../../journal/records.ts";
 import { runLocked } from "../../journal/store.ts";
+import { redactor } from "../../workspace/environment.ts";
 import { Casting } from "../casting.ts";
 import type { ChimeraRunOptions } from "../chimeras/options.ts";
 import type { Stored, Workflow } from "../define-workflow.ts";
@@ -104,16 +105,18 @@ export class Cluster {
   async resume(runId: string, options: ResumeOptions = {}): Promise<RunSummary<unknown>> {
     requireKnown(options, [...watching, "note", "budget"]);
     const settings = this.#with(options.budget);
-    await setUp(settings);
+    const redact = redactor((await setUp(settings)).pool.secrets());
     const { model, posture, unattended, budget } = settings;
-    const wishes = defined({ note: options.note, model, posture, unattended });
+    const wishes = defined({ note: options.note && redact(options.note), model, posture, unattended });
     const data: Resumption = { ...wishes, budget: defined(budget), logs: [] };
     const hasWishes = Object.keys({ ...wishes, ...data.budget }).length > 0;
 
     const { store } = this.#link;
     const { records, held, due } = await this.runs.tail(runId).next();
-    const [last, after] = [records.findLast((record) => record.type === "stop"), records.length];
-    if (!isOver(last?.status) && !due) {
+    const [last, after] = [historyOf(store, records).stop, records.length];
+    // A run that has stopped can be due for a mere look, after which no worker would go on with it.
+    const stopped = !due || (!hasWishes && last !== undefined && last.status !== "interrupted");
+    if (!isOver(last?.status) && stopped) {
       const standing = (await store.post(runId, { type: "resume", after, data })) as ResumeRequest;
       if (hasWishes && !isDeepStrictEqual(standing.data, data)) throw runLocked(runId, "whoever resumed it just now");
     } else if (hasWishes && !isOver(last?.status)) {

@@ -1,4 +1,4 @@
-import { codeOf, messageOf, UsageError } from "../../base/errors.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
 import type { GitRemote } from "../../cluster/git-remote.ts";
 import { requirePeers } from "../../cluster/peers.ts";
 import type { PostgresStore } from "../../cluster/postgres-store.ts";
@@ -11,8 +11,10 @@ export interface Link {
   store: PostgresStore;
   remote(): Promise<GitRemote>;
   temporal(): Promise<TemporalSettings>;
-  /** Signals Temporal that a run is due. A failure only delays the run, so it is a warning. */
-  wake(runId: string, queue?: string): Promise<void>;
+  /** Signals Temporal that a run is due. A failure only delays the run, so it is a warning, and gives false. */
+  wake(runId: string, queue?: string): Promise<boolean>;
+  /** True only where Temporal knows of no worker for the queue. It asks once. */
+  isDeserted(): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -52,16 +54,18 @@ export async function linkTo(setup: Setup, { role, warn, ...options }: LinkOptio
   const client = () => import("../../cluster/temporal-client.ts");
   const temporal = async () => (await client()).temporalSettings(config.cluster?.temporal, env);
   let signaller: Promise<Signaller> | undefined;
+  let asked = false;
   let remote: Promise<GitRemote> | undefined;
 
-  async function wake(runId: string, on = queue): Promise<void> {
+  async function wake(runId: string, on = queue): Promise<boolean> {
     try {
       signaller ??= temporal().then(async (settings) => new (await client()).Signaller(settings));
       await (await signaller).wake(runId, on);
       await store.noteSignalled(runId);
+      return true;
     } catch (error) {
-      const why = messageOf(codeOf(error) === "bad_config" ? error : ((error as Error).cause ?? error));
-      warn(`Temporal was not told of run ${runId} (${why}). Nothing is lost: a worker will tell it.`);
+      warn(`${messageOf(error)} Run ${runId} is stored, and a worker will tell Temporal of it.`);
+      return false;
     }
   }
 
@@ -71,6 +75,11 @@ export async function linkTo(setup: Setup, { role, warn, ...options }: LinkOptio
     store,
     temporal,
     wake,
+    async isDeserted() {
+      if (asked) return false;
+      asked = true;
+      return (await (await signaller)?.hasWorkers(queue)) === false;
+    },
     remote() {
       const settings = { remote: gitRemote, cwd, env, patienceMs: patienceMs[role].remote };
       remote ??= import("../../cluster/git-remote.ts").then(({ GitRemote }) => GitRemote.open(settings));

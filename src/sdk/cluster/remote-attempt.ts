@@ -12,7 +12,7 @@ import { continueGoal } from "../goal-runner.ts";
 import type { Resumption } from "../pinned.ts";
 import type { Settings } from "../resumption.ts";
 import { snapshotsIn } from "../run-folders.ts";
-import { isOver, languageOf } from "../run-summary.ts";
+import { languageOf, type RunSummary } from "../run-summary.ts";
 import { runSetupCommand } from "../setup-command.ts";
 import { attemptWorkflow } from "../workflow-runner.ts";
 import type { Link } from "./link.ts";
@@ -31,12 +31,14 @@ export interface Post {
   drain: AbortSignal;
   cutOff: AbortSignal;
   log(line: string): void;
+  /** For a stop that no attempt made. */
+  notify(run: RunSummary<unknown>): Promise<void>;
 }
 
 interface Assignment {
   folder: string;
   /** Those of whoever resumed the run. */
-  wishes: Resumption | undefined;
+  wishes: Resumption;
   /** Stops the preparations. */
   signal: AbortSignal;
 }
@@ -68,7 +70,8 @@ export async function workOn(post: Post, journal: Journal, { folder, wishes, sig
     // It is the submitter's, and on a later attempt it may run scripts that an agent wrote.
     const placement = permissions.posture === "full_access" ? "direct" : "sandbox";
     const failure = await runSetupCommand(setup.openWorkspace(permissions), { line, placement, network: true, signal });
-    if (failure) throw new UsageError("setup_failed", failure);
+    const pinned = "A run keeps the setup command that it began with. To change that, start a new run.";
+    if (failure) throw new UsageError("setup_failed", `${failure}\n${pinned}`);
     if (itinerary.base) await putBack(checkout, itinerary.checkpoint.tree);
   }
   await carrier.settleIn();
@@ -76,7 +79,8 @@ export async function workOn(post: Post, journal: Journal, { folder, wishes, sig
   setup.station = stationFor(journal, carrier, { tools: post.options.tools, drain: post.drain });
   await proceed(settings, stopping);
   // Refs that stay cost only time.
-  if (isOver(journal.history.stop?.status)) await carrier.dropOldRefs().catch((error) => post.log(messageOf(error)));
+  if (journal.history.stop?.status !== "interrupted")
+    await carrier.dropOldRefs().catch((error) => post.log(messageOf(error)));
 }
 
 /** The same runners as on one machine. */

@@ -1,17 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, messageOf, StorageError } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
 import { takeBerth } from "../../cluster/berth.ts";
-import { leaseMs } from "../../cluster/postgres-store.ts";
 import type { PostgresWriter } from "../../cluster/postgres-writer.ts";
 import { Journal } from "../../journal/journal.ts";
 import type { Mail, Stop } from "../../journal/records.ts";
-import { hasEnded } from "../run-summary.ts";
-import { viewOf } from "../run-view.ts";
+import { hasEnded, type RunSummary } from "../run-summary.ts";
+import { stopUnattended } from "../run-view.ts";
 import { errandOf, mostFutileTries } from "./errand.ts";
 import { type Post, workOn } from "./remote-attempt.ts";
 import { recordIn } from "./worker-station.ts";
 
 /** One worker's turn at one run, from taking its lease to giving it back. */
+
+/** Enough for a client that is storing an answer, and for the rest of a dead worker's lease. */
+const lockWaitMs = 1500;
 
 const handedOver = () => new StorageError("handed_over", "The run is for another worker to go on with.");
 
@@ -26,9 +29,9 @@ export async function takeShift(post: Post, runId: string): Promise<"parked" | "
   return hasEnded(status) ? "ended" : "parked";
 }
 
-/** Undefined for a run that has been deleted. A dead worker's lease has run out by the end of the wait. */
+/** Undefined for a run that has been deleted. */
 async function openOnceFree({ link, drain }: Post, runId: string): Promise<Journal | undefined> {
-  for (const end = Date.now() + leaseMs; ; await sleep(100)) {
+  for (const end = Date.now() + lockWaitMs; ; await sleep(100)) {
     try {
       return await Journal.open(link.store, runId);
     } catch (error) {
@@ -45,8 +48,9 @@ async function attend(post: Post, journal: Journal): Promise<void> {
   const cancelled = new AbortController();
   await writer.watch((piece) => void (piece.type === "cancel" ? cancelled.abort() : mail.push(piece)));
   const errand = errandOf(journal, cancelled.signal.aborted ? [{ type: "cancel" }] : mail);
+  let stopped: RunSummary<unknown> | undefined;
   const stop = (how: Stop) => {
-    journal.append({ type: "stop", ...how, waits: [], digest: viewOf(journal.past).summary(false).usage });
+    stopped = stopUnattended(journal, how);
   };
   if (errand.to === "leave") return writer.serve();
   if (errand.to === "cancel") stop({ status: "cancelled" });
@@ -68,11 +72,13 @@ async function attend(post: Post, journal: Journal): Promise<void> {
       else if (error instanceof StorageError) {
         recordIn(journal, { type: "warning", text: `${error.message} A worker will try again.` });
         throw error;
-      } else stop({ status: "failed", message: messageOf(error) });
+      } else stop({ status: "failed", message: `On worker ${post.name}: ${messageOf(error)}` });
     } finally {
       await berth.leave();
     }
   }
-  const { status } = journal.history.stop ?? {};
-  post.log(`Run ${runId} is ${status === "interrupted" ? "handed over" : status}.`);
+  const { status, message = "" } = journal.history.stop ?? {};
+  post.log(`Run ${runId} is ${status === "interrupted" ? "handed over" : status}. ${oneLine(message, 300)}`.trim());
+  await journal.close();
+  if (stopped) await post.notify(stopped);
 }

@@ -19,11 +19,14 @@ export interface Submission {
 
 /** Sends the tree, stores the run, and then signals. A crash in between leaves a ref too many, or a short delay. */
 export async function submit(
-  { runId, kind, title, pinned, casting: { setup } }: Submission,
+  { runId, kind, title, pinned, casting: { setup, workspace } }: Submission,
   link: Link,
   scratch: ScratchSpace,
   warn: (text: string) => void,
 ): Promise<void> {
+  const { setup: line } = setup.config;
+  if (line !== undefined && workspace.redact(line) !== line)
+    throw new UsageError("bad_config", "`setup` holds a provider's API key, which would be stored with the run.");
   const luggage = new Luggage(setup.dir, scratch.pathFor(`project ${setup.dir}`), pinned.logs);
   await luggage.readRules();
   await requireTravelling(luggage, pinned);
@@ -34,10 +37,11 @@ export async function submit(
     configFile: undefined,
     logs: [],
     budget: { ...setup.config.budget, ...pinned.budget },
-    cluster: { ...origin, setup: setup.config.setup },
+    cluster: { ...origin, setup: line },
   };
   await (await Journal.create(link.store, { runId, kind, title, host: clusterHost, input })).close();
-  await link.wake(runId);
+  if ((await link.wake(runId)) && (await link.isDeserted()))
+    warn(`No worker is listening to the queue "${link.queue}". The run waits for one.`);
 }
 
 /** A flow's workspace and its own folder must travel, or what is written there would be lost with its worker. */

@@ -1,4 +1,6 @@
 import { UsageError } from "../../base/errors.ts";
+import { readOverrides } from "../../catalog/config.ts";
+import type { ConfigFile } from "../../catalog/config-schema.ts";
 import { inside } from "../../cluster/checkout.ts";
 import type { JournalRecord } from "../../journal/records.ts";
 import type { Anchored } from "../goal-options.ts";
@@ -17,13 +19,15 @@ export async function settingsOn(
   worker: Anchored<WorkerOptions>,
   past: readonly JournalRecord[],
   project: string,
-  wishes: Resumption = { budget: {}, logs: [] },
+  wishes: Resumption,
 ): Promise<Settings> {
   const { pinned, remembered } = recall<PinnedGoal>(past);
   requireInside(project, pinned);
   const { note, model, posture, budget: raised, unattended } = wishes;
   const lasting = { model, posture, budget: raised, logs: [], unattended: worker.unattended || unattended };
   const current = { ...remember(remembered, lasting), logs: [] };
+  // Whoever can write to the database can have written these, and a limit that is no number would never be reached.
+  await readOverrides({ ...pinned.permissions, budget: current.budget } as ConfigFile);
   const own = await setUp({ ...worker, cwd: project, model: current.model ?? worker.model }, { configDir: worker.cwd });
 
   const ceiling = chosen(configuredPermissions(own, "auto"), worker);

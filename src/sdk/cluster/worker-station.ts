@@ -6,7 +6,7 @@ import type { Journal } from "../../journal/journal.ts";
 import type { Ending } from "../../journal/records.ts";
 import { workMessage } from "../commit-message.ts";
 import { type RunEvent, stationKey } from "../events.ts";
-import { reachOf } from "../run-stretches.ts";
+import { reachOf, writtenInProject } from "../run-stretches.ts";
 import type { Station } from "../station.ts";
 
 /** Effects that may write files with no record of their beginning: a flow's hand-over, lessons, an application's hook. */
@@ -22,6 +22,9 @@ export function stationFor(
   carrier: Carrier,
   { tools = [], drain }: { tools: Station["tools"] | undefined; drain: AbortSignal },
 ): Station {
+  const records = [...journal.past];
+  journal.observe((record) => records.push(record));
+
   function beforeEnd(key: string, kind: string): Promise<void> | undefined {
     const begun = journal.history.unfinished.get(key);
     const mayHaveWritten = begun ? reachOf({ kind, intent: begun.intent }) : writingUnannounced.includes(kind);
@@ -30,16 +33,17 @@ export function stationFor(
 
   async function deliver(ending: Ending): Promise<Ending> {
     const { branch, leftOut } = await carrier.deliver(messageFor(journal, ending));
-    if (leftOut.length > 0) {
-      const text = `The branch lacks what changed in submodules: ${oneLine(leftOut.join(", "), 300)}. The run's diff has it.`;
-      recordIn(journal, { type: "warning", text });
-    }
+    const warn = (what: string, paths: readonly string[]) =>
+      paths.length > 0 && recordIn(journal, { type: "warning", text: `${what}: ${oneLine(paths.join(", "), 300)}` });
+    warn("The run's diff has these changes in submodules, and the branch does not", leftOut);
+    const lost = await carrier.leftBehind(writtenInProject(records));
+    warn("Agents wrote these ignored or secret files, which do not leave the worker", lost);
     return { ...ending, result: { ...(ending.result as object), branch } };
   }
 
   return {
     tools,
-    hooks: { drain, beforeEnd },
+    hooks: { drain, beforeEnd, firstAttempt: journal.history.attemptsStopped + 1 },
     keepTree: (tree) => carrier.keepTree(tree),
     record: (event) => recordIn(journal, event),
     deliver,

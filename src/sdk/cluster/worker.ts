@@ -9,6 +9,7 @@ import { longestTimerMs } from "../../journal/clock.ts";
 import { Casting } from "../casting.ts";
 import { shielded } from "../events.ts";
 import { anchored } from "../goal-options.ts";
+import { routeFor } from "../model-choice.ts";
 import { chosen, configuredPermissions } from "../permissions.ts";
 import { requireKnown, runtimeOptions, type Setup, setUp } from "../setup.ts";
 import { linkTo } from "./link.ts";
@@ -35,20 +36,29 @@ export async function openWorker(given: WorkerOptions): Promise<ClusterWorker> {
   const log = shielded(options.onLog);
   const setup = await setUp(options);
   setup.warnings.forEach(log);
+  const folder = join(veraHome(options.env), "worker");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const permissions = chosen(configuredPermissions(setup, "auto"), options);
+  const casting = new Casting(setup, permissions, options.tools, { root: folder });
+  casting.warn = log;
   const link = await linkTo(setup, { role: "worker", queue: options.queue, warn: log });
   const [draining, cuttingOff] = [new AbortController(), new AbortController()];
   const post: Post = {
     name: `${process.pid}@${hostname()}`,
     options: { ...options, env: withoutClusterSecrets(setup) },
     link,
-    folder: join(veraHome(options.env), "worker"),
+    folder,
     drain: draining.signal,
     cutOff: cuttingOff.signal,
     log,
+    async notify(run) {
+      const { notify: line } = setup.config;
+      if (line) await (await import("../notify.ts")).sendNotice(line, casting, run);
+    },
   };
   try {
-    mkdirSync(post.folder, { recursive: true, mode: 0o700 });
-    await Promise.all([requireSandbox(setup, post), link.remote().then((remote) => remote.requireReachable())]);
+    await requireModels(setup);
+    await Promise.all([requireSandbox(casting), link.remote().then((remote) => remote.requireReachable())]);
     const { name } = post;
     const { queue } = link;
     const advance = (runId: string) => takeShift(post, runId).catch((error) => tellFailure(post, runId, error));
@@ -78,10 +88,14 @@ function tellFailure({ log }: Post, runId: string, error: unknown): never {
   throw error;
 }
 
+/** A worker with no model, key or price would take the team's runs only to fail them. */
+async function requireModels(setup: Setup): Promise<void> {
+  const { planner, worker, challenger } = setup.config.roles;
+  for (const model of [planner, worker, challenger]) if (typeof model !== "object") await routeFor(setup, { model });
+}
+
 /** Checks are run unasked, so with no sandbox any submitter could read the worker's keys. */
-async function requireSandbox(setup: Setup, { options, folder }: Post): Promise<void> {
-  const permissions = chosen(configuredPermissions(setup, "auto"), options);
-  const { workspace } = new Casting(setup, permissions, options.tools, { root: folder });
+async function requireSandbox({ workspace }: Casting): Promise<void> {
   const { kind, detail } = await workspace.shell.sandbox();
   if (kind !== "unavailable") return;
   const advice = "Where the worker's container is itself the boundary, start it with --sandbox off.";

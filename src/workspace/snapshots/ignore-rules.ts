@@ -106,7 +106,7 @@ function descend(segments: string[], names: string[], matches: (name: string, gl
 const literal = (path: string) => path.replace(/[\\*?[]/g, "\\$&").replaceAll("\n", "?");
 
 /** Restates a pattern of the folder `base` for an ignore file at the root. */
-async function rebase(root: string, base: string, pattern: string): Promise<string[]> {
+export async function rebase(root: string, base: string, pattern: string): Promise<string[]> {
   if (base === "") return [pattern];
   const [, sign, body = "", slash] = /^(!?)(.*?)(\/?)$/s.exec(pattern) ?? [];
   const anchored = body.includes("/") ? body.replace(/^\//, "") : `**/${body}`;
@@ -117,6 +117,13 @@ async function rebase(root: string, base: string, pattern: string): Promise<stri
   const matches = (name: string, glob: string) => picomatch.isMatch(name, glob, { dot: true, nobrace: true });
   const names = relative(join(root, base), root).split("/");
   return descend(anchored.split("/"), names, matches).map((rest) => `${sign}/${rest.join("/")}${slash}`);
+}
+
+/** The patterns of the files that no snapshot holds, such as those of the folders above, restated for the root. */
+export async function outerPatterns(root: string, files: readonly IgnoreFile[]): Promise<string[]> {
+  const outer = files.filter(({ path }) => /^(\.\.|\.git)\//.test(path));
+  const patterns = outer.flatMap(({ base, patterns }) => patterns.map((pattern) => rebase(root, base, pattern)));
+  return (await Promise.all(patterns)).flat();
 }
 
 /** All the rules as the raw text of one ignore file at the root. */
