@@ -54,7 +54,6 @@ export class Fleet {
     this.#cpuOfKilled.push(cpuOf(worker.pid));
     worker.kill("SIGKILL");
     this.kills.push({ pid: worker.pid, at: Date.now() });
-    return this.kills.at(-1);
   }
 
   cpu() {

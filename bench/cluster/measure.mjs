@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
 import { cpuOf, machineCpu, sum } from "./cpu.mjs";
 import { TURNS, WORKFLOW_FILE } from "./job.mjs";
-import { takeOversOf, timeInPlace, watchDetection, workflowOf } from "./take-over.mjs";
+import { takeOversOf, timeInPlace } from "./take-over.mjs";
 import { problemsOf } from "./verify.mjs";
 
 /** With no model call for this long, the runs that are left count as lost. */
@@ -54,17 +54,15 @@ async function inspect({ cluster, servers, fleet }, submitted) {
 /** Kills fall at seeded points of the work, one in each equal share of it, so that every fleet suffers as many. */
 async function killWorkers(stage, { kills, seed }, expectedCalls, signal) {
   const random = seeded(seed);
-  const watches = [];
   for (let share = 0; share < kills; share++) {
     const due = ((share + random()) / kills) * expectedCalls * 0.9;
     while (stage.model.calls <= due && !signal.aborted) await sleep(20);
     await sleep(random() * 200);
     if (signal.aborted) break;
-    const kill = stage.fleet.kill(random());
-    watches.push(watchDetection(stage, kill, signal).then((noticed) => ({ ...kill, noticed })));
+    stage.fleet.kill(random());
     await stage.fleet.add();
   }
-  return Promise.all(watches);
+  return stage.fleet.kills;
 }
 
 function cpuSoFar({ servers, model, fleet }) {
@@ -128,7 +126,7 @@ export async function measureLongRun(stage, turns) {
   await untilSettled(stage, turns);
   const { runs, problems } = await inspect(stage, submitted);
   if (problems.length > 0) return { problems };
-  const workflow = workflowOf(stage.temporal, runs[0].runId);
+  const workflow = stage.temporal.workflow.getHandle(`vera-${runs[0].runId}`);
   await workflow.result();
   return { problems, records: runs[0].records.length, events: (await workflow.fetchHistory()).events.length };
 }

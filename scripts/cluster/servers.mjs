@@ -33,6 +33,8 @@ function temporalServer(program, folder, { temporal: port, ui }) {
   const env = { HOME: folder, TEMPORAL_VERSION_CHECK_DISABLED: "1" };
   const args = ["server", "start-dev", "--ip", HOST, "--port", String(port)];
   args.push("--db-filename", join(folder, "temporal.db"), ...(ui ? ["--ui-port", String(ui)] : ["--headless"]));
+  // Priorities hold within one partition of a queue, and one is enough for far more runs than this.
+  for (const side of ["Read", "Write"]) args.push("--dynamic-config-value", `matching.numTaskqueue${side}Partitions=1`);
   const probe = ["workflow", "count", "--address", `${HOST}:${port}`, "--command-timeout", "5s"];
   return service({
     name: "Temporal",

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { Client, Connection } from "@temporalio/client";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { byTurn } from "../../src/testing/index.ts";
 import { processesWith } from "../support/cli.ts";
 import { lacksServers, sql, team, useServers, yaml } from "../support/cluster.ts";
@@ -73,6 +74,30 @@ describe.skipIf(lacksServers())("a cluster's run", () => {
     expect(told[4]).toContain("answer.txt\ndeps\nmade.txt\nout\nout/empty\nstamp.txt\nset-up");
     expect(t.remote("diff", "--name-only", `${run.branch}~`, run.branch)).toBe("answer.txt\nmade.txt\n");
     expect(processesWith(`${folder}/never`)).toEqual([]);
+  });
+
+  test("goes ahead of the runs that have not begun, once its worker has died", async () => {
+    const { note, hold, release, reached, lines } = tracks();
+    const t = await team(servers);
+    const work = { type: "check", run: `${note("$WHO")}; ${hold("go")}`, repeatable: true, next: "end" };
+    const inputs = { who: { type: "string" } };
+    t.add(yaml({ work: { ...work, env: { WHO: `\${{ inputs.who }}` } }, end: { type: "done" } }, { inputs }));
+    const submit = (who) => t.submit("workflow", "run", "job", "--input", `who=${who}`);
+    const args = ["--concurrency", "1"];
+    const doomed = await t.worker({ args });
+    const runId = await submit("begun");
+    await reached("begun");
+    for (let count = 0; count < 8; count++) await submit("new");
+    doomed.child.kill("SIGKILL");
+    const connection = await Connection.connect({ address: t.cluster.temporal });
+    onTestFinished(() => connection.close());
+    const workflow = new Client({ connection }).workflow.getHandle(`vera-${runId}`);
+    // The workflow's own step needs a worker, so the next one is held up by a new run until that step is taken.
+    await t.worker({ args });
+    await expect.poll(async () => (await workflow.describe()).raw.pendingActivities[0]?.activityId).toBe("2");
+    release("go");
+    await reached("begun", 2);
+    expect(lines().lastIndexOf("begun")).toBeLessThanOrEqual(2);
   });
 
   test("gets nothing from a worker that froze, was replaced and thawed", async () => {
