@@ -10,7 +10,7 @@ import type { ModelReply, Usage } from "../types.ts";
 import { streamFailure } from "../wire/failure.ts";
 import { parseJson } from "../wire/json.ts";
 import type { ReadContext, Reader } from "../wire/protocol.ts";
-import { type Draft, finishReply, toolCall, unknownStop } from "../wire/reply.ts";
+import { asText, type Draft, finishReply, toolCall, unknownStop } from "../wire/reply.ts";
 import { toNative } from "./native.ts";
 
 const stops = new Map<string, Draft["stop"]>([
@@ -58,12 +58,12 @@ export function reader(context: ReadContext): Reader {
     if (!part) throw new ModelError("transient", "The stream continued a block that it had not begun.");
     const { block } = part;
     if (delta.type === "input_json_delta") {
-      part.json += delta.partial_json;
+      part.json += asText(delta.partial_json);
     } else if (delta.type === "text_delta" && block.type === "text") {
-      block.text += delta.text;
+      block.text = asText(block.text ?? "") + asText(delta.text);
       context.emit("text", delta.text);
     } else if (delta.type === "thinking_delta" && block.type === "thinking") {
-      block.thinking += delta.thinking;
+      block.thinking = asText(block.thinking ?? "") + asText(delta.thinking);
       context.emit("reasoning", delta.thinking);
     } else if (delta.type === "signature_delta" && block.type === "thinking") {
       block.signature = delta.signature;
@@ -80,8 +80,8 @@ export function reader(context: ReadContext): Reader {
     if (!stop) throw unknownStop(stopReason);
     const draft = { text: "", reasoning: "", calls: [] as Draft["calls"] };
     const blocks = [...parts.values()].map(({ block, json }, index) => {
-      if (block.type === "text") draft.text += block.text;
-      else if (block.type === "thinking") draft.reasoning += block.thinking;
+      if (block.type === "text") draft.text += asText(block.text ?? "");
+      else if (block.type === "thinking") draft.reasoning += asText(block.thinking ?? "");
       else if (block.type === "tool_use") {
         const cutOff = stop === "max_tokens" && index === parts.size - 1;
         // Some compatible servers give the whole input when the block begins.

@@ -4,7 +4,7 @@ import { ModelError } from "../model-error.ts";
 import type { ModelReply, Usage } from "../types.ts";
 import { streamFailure } from "../wire/failure.ts";
 import type { ReadContext, Reader } from "../wire/protocol.ts";
-import { type Draft, finishReply, toolCall, unknownStop } from "../wire/reply.ts";
+import { asText, type Draft, finishReply, toolCall, unknownStop } from "../wire/reply.ts";
 import { mergeDetail, type Native } from "./native.ts";
 
 /** The official types, with what other servers add or leave out. */
@@ -57,7 +57,7 @@ function join(calls: PartialCall[], { index, id, function: part, extra_content }
   }
   call.id ||= id ?? "";
   call.name ||= part?.name ?? "";
-  call.json += part?.arguments ?? "";
+  call.json += asText(part?.arguments ?? "");
   call.extra ??= extra_content;
 }
 
@@ -71,10 +71,10 @@ export function reader(context: ReadContext): Reader {
   let usage: Usage | undefined;
 
   function apply(change: Change) {
-    text += change.content ?? "";
-    refusal += change.refusal ?? "";
+    text += asText(change.content ?? "");
+    refusal += asText(change.refusal ?? "");
     const field = change.reasoning_content ? "reasoning_content" : "reasoning";
-    if (change[field]) kept[field] = (kept[field] ?? "") + change[field];
+    if (change[field]) kept[field] = (kept[field] ?? "") + asText(change[field]);
     context.emit("reasoning", change[field]);
     context.emit("text", change.content);
     for (const detail of change.reasoning_details ?? []) {

@@ -8,7 +8,7 @@ import type {
 import type { ModelReply, Usage } from "../types.ts";
 import { streamFailure } from "../wire/failure.ts";
 import type { ReadContext, Reader } from "../wire/protocol.ts";
-import { type Draft, finishReply, toolCall, unknownStop } from "../wire/reply.ts";
+import { asText, type Draft, finishReply, toolCall, unknownStop } from "../wire/reply.ts";
 import { toNative } from "./native.ts";
 
 const stops = new Map<string, Draft["stop"]>([
@@ -29,7 +29,7 @@ const toUsage = (counts: Partial<ResponseUsage>): Usage => ({
 });
 
 const textOf = (message: ResponseOutputMessage) =>
-  message.content.map((part) => (part.type === "output_text" ? part.text : "")).join("");
+  message.content.map((part) => (part.type === "output_text" ? asText(part.text) : "")).join("");
 
 function draftOf(items: ResponseOutputItem[], stopReason: string) {
   const ending = stops.get(stopReason);
@@ -54,7 +54,7 @@ function draftOf(items: ResponseOutputItem[], stopReason: string) {
     calls,
     refusal,
     text: (calls.length === 0 && answers.length > 0 ? answers : messages).map(textOf).join("\n\n"),
-    reasoning: thoughts.map((thought) => thought.text).join("\n\n"),
+    reasoning: thoughts.map((thought) => asText(thought.text ?? "")).join("\n\n"),
     native: (text: string) => toNative(items, text, calls),
   };
 }

@@ -5,7 +5,7 @@ import type { Endpoint } from "./endpoint.ts";
 import { postForEvents } from "./event-stream.ts";
 import { presentable } from "./failure.ts";
 import type { Protocol, Reader } from "./protocol.ts";
-import { withEffort } from "./reply.ts";
+import { asText, credible, withEffort } from "./reply.ts";
 import { bodyWriter } from "./request-body.ts";
 
 function readEvent(reader: Reader, data: string) {
@@ -40,7 +40,7 @@ export async function createClient(protocol: Protocol, endpoint: Endpoint): Prom
     const reader = protocol.reader({
       provider,
       model: request.model,
-      emit: (type, delta) => onDelta && delta && deltas.push({ type, delta }),
+      emit: (type, delta) => onDelta && delta && deltas.push({ type, delta: asText(delta) }),
       restore: layout.restore ?? ((text) => text),
     });
     let started = false;
@@ -56,7 +56,7 @@ export async function createClient(protocol: Protocol, endpoint: Endpoint): Prom
       return withEffort(reply, request.effort, layout.effort);
     } catch (error) {
       if (signal?.aborted || !(error instanceof ModelError)) throw error;
-      throw presentable(error, endpoint, request.model, reader.usage());
+      throw presentable(error, endpoint, request.model, credible(reader.usage()));
     }
   };
 }

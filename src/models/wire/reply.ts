@@ -1,11 +1,24 @@
 import { ModelError } from "../model-error.ts";
-import type { Effort, ModelReply, ToolCall } from "../types.ts";
+import type { Effort, ModelReply, ToolCall, Usage } from "../types.ts";
 import { parseJson } from "./json.ts";
 import { isBlank } from "./portable.ts";
 import type { ReadContext } from "./protocol.ts";
 
+/** A field of an event that must be text. Joined as it came, another value would put "undefined" into the reply. */
+export function asText(value: unknown): string {
+  if (typeof value !== "string") throw new TypeError("A field is not text.");
+  return value;
+}
+
+/** Counts that are not numbers would switch the budget off, so they count as not reported. */
+export function credible(usage: Usage | undefined): Usage | undefined {
+  const counts = usage && [usage.inputTokens, usage.cacheReadTokens, usage.cacheWriteTokens, usage.outputTokens];
+  return counts?.every((count) => Number.isFinite(count) && count >= 0) ? usage : undefined;
+}
+
 /** Empty arguments mean `{}`, unless the reply was cut off before they began. Nothing is ever repaired. */
 export function toolCall(id: string, name: string, rawInput: string, cutOff: boolean): ToolCall {
+  for (const field of [id, name, rawInput]) asText(field);
   const input = isBlank(rawInput) && !cutOff ? {} : (parseJson(rawInput) ?? null);
   return input === null ? { id, name, input, rawInput } : { id, name, input };
 }
@@ -29,8 +42,9 @@ export interface Draft extends Omit<ModelReply, "message" | "stop" | "model"> {
 
 /** The rules that hold for the reply of every protocol. */
 export function finishReply(context: ReadContext, draft: Draft): ModelReply {
-  const { calls, stopReason, reasoning, usage } = draft;
-  const facts = { stopReason, model: draft.model || context.model, ...(usage && { usage }) };
+  const { calls, stopReason, reasoning } = draft;
+  const usage = credible(draft.usage);
+  const facts = { stopReason, model: asText(draft.model || context.model), ...(usage && { usage }) };
   if (draft.stop === "refusal") {
     const refusal = draft.refusal || `The provider declined to answer (${stopReason}).`;
     return { message: { role: "assistant", text: "", calls: [] }, stop: "refusal", refusal, ...facts };
