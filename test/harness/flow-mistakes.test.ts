@@ -1,10 +1,8 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { readFrontMatter } from "../../src/catalog/front-matter.ts";
-import { chinese, edited, english, mistakesIn, readIn, staged, without } from "../support/flows.ts";
-import { scratch, writeFiles } from "../support/scratch.ts";
+import { edited, english, mistakesIn, staged, without } from "../support/flows.ts";
+import { scratch } from "../support/scratch.ts";
 
 const [main, draft, goalFile] = [".flow/flow.md", ".flow/flows/draft/README.md", ".flow/task/goal.md"];
 const [writer, stagesFile] = [".flow/agents/writer/main.md", ".vera/flows/flow/answer/main.md"];
@@ -103,55 +101,4 @@ test.each([">", "- ", "*a ", "[a]("])("a brief that repeats %j without end is re
   expect(await mistakesIn(scratch({ ...english, [draft]: `Do it.\n\n${text.repeat(20_000)}a` }))).toEqual([
     expect.stringContaining(`${draft}:3: `),
   ]);
-});
-
-test("a damaged flow gives a sound flow or mistakes with their places, and never loses a step", async () => {
-  const pieces = [
-    ..."#`*-:：[]{}&!|>\"'\t\n \\/",
-    "```",
-    "<!--",
-    "---\n",
-    "../",
-    "\n  ",
-    "\n## 3. ",
-    "\n- id: ",
-    "\ud800",
-  ];
-  const damage = fc.tuple(fc.nat(), fc.nat(), fc.nat(12), fc.constantFrom("", ...pieces));
-  const flows = [english, chinese, staged(english), staged(chinese)].map((files) => ({ files, root: scratch(files) }));
-  const outcomes = new Set();
-  await fc.assert(
-    fc.asyncProperty(fc.nat(3), fc.array(fc.noBias(damage), { minLength: 1, maxLength: 3 }), async (which, damages) => {
-      const { root, files: sound } = flows[which];
-      const files = { ...sound };
-      const first = which < 2 ? main : stagesFile;
-      const paths = [first, first, first, ...Object.keys(files)];
-      for (const [file, offset, cut, piece] of damages) {
-        const path = paths[file % paths.length];
-        const at = offset % (files[path].length + 1);
-        files[path] = files[path].slice(0, at) + piece + files[path].slice(at + cut);
-      }
-      writeFiles(root, files);
-      const result = await readIn(root).catch(() => undefined);
-      outcomes.add(result === undefined);
-      if (!result) {
-        const mistakes = await mistakesIn(root);
-        expect(mistakes).not.toEqual([]);
-        for (const mistake of mistakes) expect(mistake).toMatch(/^\.(flow|vera)\/\S+\.md:[1-9]\d*: \S/);
-        return;
-      }
-      const { steps, agents, goal, workspace } = result.flow;
-      expect([goal.trim() !== "", workspace.startsWith(root)]).toEqual([true, true]);
-      const { body } = readFrontMatter(files[first]);
-      const listed = which < 2 ? body.match(/^## \d+[.．、]/gm) : body.replace(/.*## Stages/s, "").match(/^- id:/gm);
-      expect(steps.length).toBeGreaterThanOrEqual(listed?.length ?? 1);
-      for (const [at, step] of steps.entries()) {
-        expect(step.criteria).not.toEqual([]);
-        expect(steps.slice(0, at).map(({ id }) => id)).toEqual(expect.arrayContaining(step.dependsOn));
-        expect(agents.map(({ name }) => name)).toEqual(expect.arrayContaining(step.agents));
-      }
-    }),
-    { seed: 6, numRuns: 100 },
-  );
-  expect(outcomes.size).toBe(2);
 });

@@ -137,6 +137,7 @@ describe("briefs", () => {
     ["**Exit Criteria**\n\n- [ ] a\n- [x] b\n\n**Checks**\n\n- true", ["a", "b"]],
     ["## 准出标准 / Exit Criteria\n• 甲\n• 乙", ["甲", "乙"]],
     ["## Exit Criteria\n- a is\n  wrapped\n- b:\n  - c\n  - d\n  - Minimum score: 0.9", ["a is wrapped", "b: c; d"]],
+    ["## Exit Criteria\n- has `<!-- x -->`<!-- `y` -->", ["has `<!-- x -->`"]],
     ["## Exit Criteria\n### Code\n- a\n### Docs\n- b\n<!-- - c -->", ["a", "b"]],
     ["```\n## Exit Criteria\n- no\n```\n## Exit Criteria\n- `a_*` is **kept**", ["`a_*` is **kept**"]],
     ["## Exit Criteria\nIt builds.\nMinimum score: 0.9", ["It builds."]],

@@ -80,7 +80,9 @@ export function sectionsOf(page: Page, title: RegExp, others?: RegExp): Section[
   });
 }
 
-export const withoutComments = (text: string) => text.replace(/<!--.*?-->/gs, "");
+/** Inside backticks a comment is text, and may be part of a command. */
+export const withoutComments = (text: string) =>
+  text.replace(/(?<![`\\])(`+)(?!`)(?:(?!\n\n).)*?(?<!`)\1(?!`)|<!--.*?-->/gs, (found, ticks) => (ticks ? found : ""));
 
 export function entriesOf(page: Page, blocks: readonly RootContent[]): Entry[] {
   const { file } = page;
