@@ -116,7 +116,7 @@ export class FileStore implements Store {
       const { records, cursor } = readJournal(file);
       const fd = openSync(file, constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW);
       ftruncateSync(fd, cursor.offset);
-      return { writer: new FileWriter(file, fd, lockFd, mailReader(join(folder, "inbox"))), records };
+      return { writer: new FileWriter(file, fd, cursor.lines, lockFd, mailReader(join(folder, "inbox"))), records };
     } catch (error) {
       closeSync(lockFd);
       throw error;

@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { StorageError, type VeraError } from "../base/errors.ts";
 import { sha256 } from "../base/text.ts";
 import { storageFailure, writeOnce } from "./durable-files.ts";
-import { blobPath, longestLine } from "./journal-file.ts";
+import { blobPath, longestLine, summed } from "./journal-file.ts";
 import type { JournalRecord, Mail } from "./records.ts";
 import type { Writer } from "./store.ts";
 
@@ -24,13 +24,16 @@ export class FileWriter implements Writer {
   /** Lines that wait for a large record's file to be stored. */
   #backlog: Promise<void> | undefined;
   #syncing: Promise<void> | undefined;
-  #written = 0;
-  #synced = 0;
+  /** How many lines the file has, and how many of them are on the disk. */
+  #written: number;
+  #synced: number;
   /** After a failed write the file may end in half a line, so nothing more may follow it. */
   #failure: VeraError | undefined;
   #watcher: NodeJS.Timeout | undefined;
 
-  constructor(file: string, fd: number, lockFd: number, newMail: () => Mail[]) {
+  constructor(file: string, fd: number, lines: number, lockFd: number, newMail: () => Mail[]) {
+    this.#written = lines;
+    this.#synced = lines;
     this.#file = file;
     this.#fd = fd;
     this.#lockFd = lockFd;
@@ -80,7 +83,7 @@ export class FileWriter implements Writer {
   #write(line: string): void {
     if (this.#failure) throw this.#failure;
     try {
-      writeFileSync(this.#fd, `${line}\n`);
+      writeFileSync(this.#fd, `${summed(line, this.#written + 1)}\n`);
       this.#written++;
     } catch (error) {
       throw this.#fail(error);

@@ -1,5 +1,6 @@
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { crc32 } from "node:zlib";
 import { messageOf, StorageError } from "../base/errors.ts";
 import { sha256 } from "../base/text.ts";
 import type { JournalRecord, RecordOf } from "./records.ts";
@@ -10,6 +11,26 @@ export const longestLine = 32 * 1024;
 
 export const blobPath = (journalFile: string, hash: string): string =>
   join(dirname(journalFile), "blobs", `${hash}.json`);
+
+const sumField = ',"crc":';
+
+/**
+ * A record's JSON as line `number` of a journal. The sum starts from that number, so it also shows a line that was lost,
+ * repeated or moved. The first line has none, since it is signed.
+ */
+export function summed(json: string, number: number): string {
+  const head = json.slice(0, -1);
+  return `${head}${sumField}${crc32(head, number)}}`;
+}
+
+/** The record's own JSON. The sum is checked where the line's number is known. */
+function unsummed(line: string, number: number | undefined): string {
+  const end = line.lastIndexOf(sumField);
+  const head = line.slice(0, end);
+  if (end < 0 || (number && line.slice(end + sumField.length).trimEnd() !== `${crc32(head, number)}}`))
+    throw new Error("it is not what Vera wrote there");
+  return `${head}}`;
+}
 
 /** The fields without which a record of each type is damaged. */
 const required: Record<JournalRecord["type"], string[]> = {
@@ -42,7 +63,7 @@ export function readJournal(
   const records = lines.flatMap((line, at) => {
     const number = from.lines + at + 1;
     if (number === 1) return parseStart(file, line);
-    return line.trim() ? parseLine(file, line, `line ${number}`) : [];
+    return line.trim() ? parseLine(file, line, number) : [];
   });
   return { records, cursor: { lines: from.lines + lines.length, offset: from.offset + length } };
 }
@@ -76,28 +97,30 @@ export function readEnds(file: string): { start: RecordOf<"start">; last: Journa
       }
       return "";
     };
-    return { start: parseStart(file, line("start")), last: parseLine(file, line("end"), "its last line") };
+    const [first, last] = [line("start"), line("end")];
+    const start = parseStart(file, first);
+    return { start, last: last === first ? start : parseLine(file, last) };
   } finally {
     closeSync(fd);
   }
 }
 
 function parseStart(file: string, line: string): RecordOf<"start"> {
-  const start = parseLine(file, line, "line 1");
+  const start = parseLine(file, line, 1);
   if (start.type !== "start") throw damaged(file, "line 1", "it is not a start record");
   return requireReadable(file, start);
 }
 
-function parseLine(file: string, line: string, where: string): JournalRecord {
+function parseLine(file: string, line: string, number?: number): JournalRecord {
   try {
-    const stored = JSON.parse(line);
+    const stored = JSON.parse(number === 1 ? line : unsummed(line, number));
     const record = stored.blob ? readBlob(file, stored.blob) : stored;
     if (!Object.hasOwn(required, record.type)) throw new Error("it is no record that Vera writes");
     const missing = ["at", "ran", ...required[record.type as JournalRecord["type"]]].find((name) => !(name in record));
     if (missing) throw new Error(`it has no "${missing}"`);
     return record;
   } catch (error) {
-    throw damaged(file, where, messageOf(error));
+    throw damaged(file, number ? `line ${number}` : "its last line", messageOf(error));
   }
 }
 

@@ -16,7 +16,7 @@ test("--events prints the journal's records and nothing else, live and afterward
   const c = await cli();
   const live = linesOf((await c.run("--events")).stdout);
   const { runId } = live[0];
-  expect(live).toEqual(linesOf(c.read(`.chimera/runs/${runId}/journal.jsonl`)));
+  expect(live).toEqual(linesOf(c.read(`.chimera/runs/${runId}/journal.jsonl`)).map(({ crc: _, ...record }) => record));
   const shown = linesOf((await c.vera("show", runId, "--events", "--json")).stdout);
   expect(shown).toEqual([...live, expect.objectContaining({ runId, status: "completed" })]);
   expect((await c.vera("runs", "--events")).code).toBe(2);

@@ -2,6 +2,7 @@ import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileS
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { FileStore, Journal, MemoryStore } from "../../src/core.ts";
+import { summed } from "../../src/journal/journal-file.ts";
 import { git, repository, scratch } from "../support/scratch.ts";
 import { conformsAsStore, create, end } from "../support/store-conformance.ts";
 
@@ -41,7 +42,7 @@ describe("a journal file", () => {
     ["points outside the run", '{"blob":"../../key"}'],
   ])("names a line that %s, and leaves the file alone", async (_what, line) => {
     const { store, file } = await stored(["a"]);
-    appendFileSync(file, `${line}\n${JSON.stringify({ ...end("b"), at: 1, ran: 0 })}\n`);
+    appendFileSync(file, `${summed(line, 3)}\n${summed(JSON.stringify({ ...end("b"), at: 1, ran: 0 }), 4)}\n`);
     const before = readFileSync(file, "utf8");
     await expect(store.open("one")).rejects.toMatchObject({
       code: "journal_damaged",
@@ -49,6 +50,16 @@ describe("a journal file", () => {
     });
     expect(readFileSync(file, "utf8")).toBe(before);
     expect(await store.holder("one")).toBeUndefined();
+  });
+
+  test.each([
+    ["has another value", (lines) => lines.with(2, lines[2].replace('"second"', '"secant"'))],
+    ["is missing", (lines) => lines.toSpliced(2, 1)],
+    ["repeats the one before", (lines) => lines.toSpliced(2, 0, lines[1])],
+  ])("names a line that %s, though all are records", async (_what, change) => {
+    const { store, file } = await stored(["first", "second", "third"]);
+    writeFileSync(file, change(readFileSync(file, "utf8").split("\n")).join("\n"));
+    await expect(store.read("one")).rejects.toThrow(/line 3: it is not what Vera wrote/);
   });
 
   test("reads the same after an editor saved it with a byte-order mark, CRLF and a blank last line", async () => {

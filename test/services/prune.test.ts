@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { Runs, Vera } from "../../src/index.ts";
+import { summed } from "../../src/journal/journal-file.ts";
 import { MemoryStore } from "../../src/journal/memory-store.ts";
 import { storeIn } from "../../src/sdk/run-folders.ts";
 import { byTurn, ScriptedModel } from "../../src/testing/index.ts";
@@ -75,11 +76,11 @@ test("age is that of the last record", async () => {
   for (const { runId } of [old, revived]) {
     const file = at("runs", runId, "journal.jsonl");
     const lines = fs.readFileSync(file, "utf8").trimEnd().split("\n");
-    const aged = lines.map((line, index) =>
-      runId === revived.runId && index === lines.length - 1
-        ? line
-        : JSON.stringify({ ...JSON.parse(line), at: Date.now() - 31 * day }),
-    );
+    const aged = lines.map((line, index) => {
+      if (runId === revived.runId && index === lines.length - 1) return line;
+      const json = JSON.stringify({ ...JSON.parse(line), at: Date.now() - 31 * day, crc: undefined });
+      return index === 0 ? json : summed(json, index + 1);
+    });
     fs.writeFileSync(file, `${aged.join("\n")}\n`);
   }
   const pruned = await runs.prune();
