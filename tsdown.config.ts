@@ -1,5 +1,21 @@
-import license from "rollup-plugin-license";
+import { readFileSync } from "node:fs";
+import license, { type Dependency } from "rollup-plugin-license";
 import { defineConfig } from "tsdown";
+
+/** Puts the value of `price-list.ts` in the module's place, so that its library is not bundled. */
+const priceList = {
+  name: "price-list",
+  load: {
+    filter: { id: /\/price-list\.ts$/ },
+    handler: async (id: string) => `export const sellers = ${JSON.stringify((await import(id)).sellers)};`,
+  },
+};
+
+const priceLicence = readFileSync("node_modules/@pydantic/genai-prices/LICENSE", "utf8");
+const licences = (bundled: Dependency[]) =>
+  [...bundled.map((library) => library.text()), `Name: @pydantic/genai-prices (its data)\n${priceLicence}`].join(
+    "\n\n---\n\n",
+  );
 
 // Libraries in devDependencies are bundled, each into the chunk that first needs it.
 const runtime = defineConfig({
@@ -23,7 +39,10 @@ const runtime = defineConfig({
   inputOptions: { resolve: { mainFields: ["module", "main"] } },
   // Bundled, zod loads in a fraction of the time. The installed copy serves the types.
   deps: { onlyBundle: false, alwaysBundle: ["zod"], dts: { neverBundle: ["zod"] } },
-  plugins: [license({ thirdParty: { output: "dist/THIRD-PARTY-LICENSES.txt" } })],
+  plugins: [
+    priceList,
+    license({ thirdParty: { output: { file: "dist/THIRD-PARTY-LICENSES.txt", template: licences } } }),
+  ],
 });
 
 // The dashboard's page is one script, and the files of `public` as they are.

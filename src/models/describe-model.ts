@@ -1,6 +1,7 @@
 import { familyOf } from "./families.ts";
+import { listedTariff } from "./listed-prices.ts";
 import type { Preset } from "./presets.ts";
-import { givenTariff, listedTariff, type Tariff, unknownTariff } from "./prices.ts";
+import { givenTariff, type Tariff, unknownTariff } from "./prices.ts";
 import type { ModelLimits } from "./settings.ts";
 import type { Model, Price } from "./types.ts";
 
@@ -12,7 +13,7 @@ const unknownOwnServer = { contextTokens: 128_000, outputTokens: 8_000 };
 /** Ollama may cut a long prompt without a word. */
 const unknownOllama = { contextTokens: 32_000, outputTokens: 8_000 };
 
-async function tariffOf(id: string, provider: Partial<Preset> | undefined, price: Price | undefined): Promise<Tariff> {
+function tariffOf(id: string, provider: Partial<Preset> | undefined, price: Price | undefined): Tariff {
   if (price) return givenTariff(price, familyOf(id)?.cacheRates ?? provider?.cacheRates);
   if (provider?.pricedAs) return listedTariff(id, { providerId: provider.pricedAs });
   // The data knows public services by their address. One without TLS is not among them.
@@ -21,13 +22,13 @@ async function tariffOf(id: string, provider: Partial<Preset> | undefined, price
 }
 
 /** A model's limits and price: from config, else its family, else the price data, else a cautious guess. */
-export async function describeModel(
+export function describeModel(
   id: string,
   provider: Partial<Preset> | undefined,
   given: { price: Price | undefined; limits: ModelLimits | undefined },
-): Promise<Pick<Model, "contextTokens" | "maxOutputTokens" | "cost">> {
+): Pick<Model, "contextTokens" | "maxOutputTokens" | "cost"> {
   const family = familyOf(id);
-  const tariff = await tariffOf(id, provider, given.price);
+  const tariff = tariffOf(id, provider, given.price);
   const unlisted = provider?.dialect === "ollama" ? unknownOllama : unknownOwnServer;
   const guess = provider?.pricedAs || tariff.contextTokens ? unknownHosted : unlisted;
   const contextTokens =

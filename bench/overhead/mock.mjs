@@ -1,0 +1,52 @@
+// A Chat Completions server, as a process of its own. The address says how many turns a run has and how long each takes.
+// It parses no request, so that it adds as little as it can to any contender's time.
+import { createServer } from "node:http";
+import { RESULT, TEXT } from "./stage/task.mjs";
+
+const event = (fields) =>
+  `data: ${JSON.stringify({ id: "<id>", object: "chat.completion.chunk", created: 1, model: "mock", ...fields })}\n\n`;
+const chunk = (delta, finish_reason = null) => event({ choices: [{ index: 0, delta, finish_reason }] });
+const words = [chunk({ role: "assistant", content: "" }), ...TEXT.map((content) => chunk({ content }))];
+const call = (fields) => chunk({ tool_calls: [{ index: 0, ...fields }] });
+
+function reply(turn, turns, tokens) {
+  const asking = () => [
+    call({ id: `call_${turn + 1}_`, type: "function", function: { name: "lookup", arguments: "" } }),
+    ...['{"key"', `:"k${turn}"}`].map((part) => call({ function: { arguments: part } })),
+    chunk({}, "tool_calls"),
+  ];
+  const usage = {
+    prompt_tokens: tokens,
+    prompt_tokens_details: { cached_tokens: Math.max(tokens - 600, 0) },
+    completion_tokens: 30,
+    total_tokens: tokens + 30,
+  };
+  const ending = turn + 1 < turns ? asking() : [chunk({}, "stop")];
+  return [...words, ...ending, event({ choices: [], usage }), "data: [DONE]\n\n"];
+}
+
+let replies = 0;
+const server = createServer((request, response) => {
+  const [turns, latencyMs] = request.url.split("/").slice(1, 3).map(Number);
+  let [size, tail] = [0, []];
+  request.on("data", (piece) => {
+    size += piece.length;
+    tail = piece.length > 8192 ? [piece] : [...tail, piece];
+  });
+  request.on("end", () => {
+    const text = Buffer.concat(tail).subarray(-8192).toString();
+    const turn = Number.parseInt(text.slice(text.lastIndexOf('"call_') + 6), 10) || 0;
+    // Nobody may win by sending less of the conversation.
+    if (size < turn * RESULT.length) return void response.writeHead(400).end("The history is incomplete.");
+    const send = () => {
+      response.writeHead(200, { "content-type": "text/event-stream" });
+      const id = `chatcmpl-${replies++}`;
+      for (const piece of reply(turn, turns, size >> 2)) response.write(piece.replace("<id>", id));
+      response.end();
+    };
+    if (latencyMs > 0) setTimeout(send, latencyMs);
+    else send();
+  });
+});
+server.listen({ port: 0, host: "127.0.0.1", backlog: 4096 }, () => process.send(server.address().port));
+process.on("disconnect", () => process.exit());
