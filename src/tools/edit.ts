@@ -4,6 +4,7 @@ import { changeCall, settleChange } from "./file-change.ts";
 import { filePath, toolInput } from "./input.ts";
 import { countNewlines, endingAt, offsetBeforeToLf, toLf, withEndingsOf } from "./line-endings.ts";
 import { type Tool, ToolError } from "./tool.ts";
+import type { Kept } from "./unified-diff.ts";
 
 const editSchema = z.object({ old: z.string().min(1), new: z.string() });
 type Edit = z.output<typeof editSchema>;
@@ -32,11 +33,12 @@ export const editTool = (workspace: Workspace): Tool => ({
 const refusal = (problem: string) => new ToolError(`${problem} No edit was made.`);
 
 /** Matches without regard to line endings, and leaves every character outside the matches as it was. */
-function applyEdits(text: string, edits: Edit[]): string {
+function applyEdits(text: string, edits: Edit[]): { text: string; kept: Kept[] } {
   const searched = toLf(text);
   const matches = edits
     .map((edit, index) => match(searched, edit, `edits[${index}]`))
     .sort((a, b) => a.start - b.start);
+  const kept: Kept[] = [];
   let result = "";
   let rest = text;
   for (const [index, { name, start, end, replacement }] of matches.entries()) {
@@ -45,11 +47,13 @@ function applyEdits(text: string, edits: Edit[]): string {
     if (start < done) throw refusal(`${previous?.name} and ${name} overlap. Merge them into one edit.`);
     const [from, to] = [offsetBeforeToLf(rest, start - done), offsetBeforeToLf(rest, end - done)];
     const ending = endingAt(text, text.length - rest.length + from);
+    if (previous) kept.push({ before: text.length - rest.length, after: result.length, length: from });
     result += rest.slice(0, from) + withEndingsOf(rest.slice(from, to), replacement, ending);
     rest = rest.slice(to);
   }
-  if (result + rest === text) throw refusal("Together these edits leave the file as it is.");
-  return result + rest;
+  result += rest;
+  if (result === text) throw refusal("Together these edits leave the file as it is.");
+  return { text: result, kept };
 }
 
 function match(text: string, edit: Edit, name: string) {

@@ -7,7 +7,7 @@ import type { Location, Workspace } from "../workspace/types.ts";
 import { inTurn, temporaryPath, writeAtomically } from "./atomic-write.ts";
 import { requireFile, type Target, targetOf } from "./file-access.ts";
 import { type Action, type Call, ToolError, type ToolResult } from "./tool.ts";
-import { unifiedDiff } from "./unified-diff.ts";
+import { type Kept, unifiedDiff } from "./unified-diff.ts";
 
 const maxMegabytes = 128;
 const maxPreview = 1_000_000;
@@ -19,7 +19,7 @@ const intentSchema = z.object({ path: z.string(), before: z.string().nullable(),
 type Intent = z.output<typeof intentSchema>;
 
 /** Gives a file's new text from its present one, which comes without a byte-order mark, or undefined if there is none. */
-type Rewrite = (text: string | undefined) => string;
+type Rewrite = (text: string | undefined) => { text: string; kept?: Kept[] };
 
 /**
  * A call of `write` or `edit`, which differ only in how they arrive at the new text.
@@ -43,15 +43,21 @@ export function changeCall(
 
 async function prepareChange({ location, use }: Target, rewrite: Rewrite, asked: () => string): Promise<Action> {
   const { real, shown } = location;
-  const { bytes, hash } = await present(location);
+  const { bytes } = await present(location);
+  const hash = hashOf(bytes);
   if (bytes && !isUtf8(bytes)) {
     throw new ToolError(`${shown} is not valid UTF-8, and this tool would corrupt it. Change or remove it with bash.`);
   }
   const before = bytes?.toString();
   const mark = before?.startsWith(byteOrderMark) ? byteOrderMark : "";
-  const text = rewrite(before?.slice(mark.length));
+  const { text, kept = [] } = rewrite(before?.slice(mark.length));
   if (!text.isWellFormed()) throw new ToolError("The new text has half of a surrogate pair. Send whole characters.");
   const after = text.startsWith(mark) ? text : mark + text;
+  const shifted = kept.map((gap) => ({
+    ...gap,
+    before: gap.before + mark.length,
+    after: gap.after + after.length - text.length,
+  }));
   const content = Buffer.from(after);
   const intent: Intent = { path: shown, before: hash, after: sha256(content) };
   const library = await import("diff");
@@ -59,13 +65,13 @@ async function prepareChange({ location, use }: Target, rewrite: Rewrite, asked:
   const show = () =>
     location.secret && hash
       ? `The present text of ${shown} (version ${hash.slice(0, 4)}) is secret, and not shown.\n${asked()}`
-      : unifiedDiff(library, shown, before, after);
+      : unifiedDiff(library, shown, before, after, shifted);
   const preview = () => (diff ??= clip(show(), maxPreview));
 
   const apply = async (signal: AbortSignal): Promise<ToolResult> => {
     signal.throwIfAborted();
     const now = await present(location);
-    if (now.hash !== intent.before) {
+    if (!(bytes && now.bytes ? bytes.equals(now.bytes) : bytes === now.bytes)) {
       throw new ToolError(`${shown} changed after this call was prepared, so nothing was written. Read it again.`);
     }
     if (intent.after === intent.before) return { text: outcome(intent) };
@@ -80,12 +86,13 @@ export async function settleChange(workspace: Workspace, recorded: unknown): Pro
   const intent = intentSchema.parse(recorded);
   try {
     const { location, use } = targetOf(workspace, intent.path);
-    const { hash } = await inTurn(location.real, () =>
+    const { bytes } = await inTurn(location.real, () =>
       use(async () => {
         await rm(temporaryPath(location.real, intent.after), { force: true });
         return present(location);
       }),
     );
+    const hash = hashOf(bytes);
     if (hash === intent.after) return { text: outcome(intent), details: { wrote: intent.path } };
     if (hash === intent.before) return undefined;
   } catch (error) {
@@ -103,13 +110,14 @@ function outcome({ path, before, after }: Intent): string {
   return `${before === null ? "Created" : "Updated"} ${path}.`;
 }
 
+const hashOf = (bytes: Buffer | undefined) => (bytes ? sha256(bytes) : null);
+
 async function present({ real, shown }: Location) {
   const stats = await stat(real).catch((error) => (codeOf(error) === "ENOENT" ? undefined : Promise.reject(error)));
-  if (!stats) return { hash: null };
+  if (!stats) return {};
   requireFile(stats, shown);
   if (stats.size > maxMegabytes * 2 ** 20) {
     throw new ToolError(`${shown} is larger than ${maxMegabytes} MB. Change it with bash.`);
   }
-  const bytes = await readFile(real);
-  return { stats, bytes, hash: sha256(bytes) };
+  return { stats, bytes: await readFile(real) };
 }

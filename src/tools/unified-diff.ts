@@ -7,21 +7,59 @@ const effort = 50_000_000;
 const maxEdits = 1000;
 /** Of a hunk that replaces everything, this many lines of each side are shown. */
 const maxSideLines = 20_000;
+/** Text that stays as it is for this long is not searched for differences. */
+const longGap = 65_536;
 
-/** A unified diff in bounded time: where the shortest is too costly to find, one hunk replaces all that differs. */
-export function unifiedDiff(library: typeof import("diff"), path: string, before: string | undefined, after: string) {
-  const { skippedLines, removed, added } = differingPart(before ?? "", after);
+type Library = typeof import("diff");
+
+/** A stretch of text that stays as it is, and where it starts before and after. */
+export interface Kept {
+  before: number;
+  after: number;
+  length: number;
+}
+
+/** A unified diff in bounded time. The parts on either side of a long stretch that is `kept` are compared apart. */
+export function unifiedDiff(
+  library: Library,
+  path: string,
+  before: string | undefined,
+  after: string,
+  kept: readonly Kept[] = [],
+) {
+  const old = before ?? "";
+  const seams = kept.flatMap((gap) => {
+    const offset = gap.length < longGap ? -1 : old.indexOf("\n", gap.before + (gap.length >> 1)) - gap.before;
+    return offset >= 0 && offset < gap.length ? { before: gap.before + offset + 1, after: gap.after + offset + 1 } : [];
+  });
+  const hunks: StructuredPatchHunk[] = [];
+  const start = { before: 0, after: 0, oldLine: 0, newLine: 0 };
+  for (const end of [...seams, undefined]) {
+    const [oldPart, newPart] = [old.slice(start.before, end?.before), after.slice(start.after, end?.after)];
+    const found = hunksBetween(library, oldPart, newPart);
+    for (const hunk of found)
+      hunks.push({ ...hunk, oldStart: hunk.oldStart + start.oldLine, newStart: hunk.newStart + start.newLine });
+    if (!end) break;
+    const lines = countNewlines(oldPart);
+    const growth = found.reduce((sum, { oldLines, newLines }) => sum + newLines - oldLines, 0);
+    Object.assign(start, end, { oldLine: start.oldLine + lines, newLine: start.newLine + lines + growth });
+  }
+  const names = { oldFileName: before === undefined ? "/dev/null" : `a/${path}`, newFileName: `b/${path}` };
+  const patch = { ...names, oldHeader: undefined, newHeader: undefined, hunks };
+  return library.formatPatch(patch, library.FILE_HEADERS_ONLY);
+}
+
+/** Where the shortest diff is too costly to find, one hunk replaces all that differs. */
+function hunksBetween(library: Library, before: string, after: string): StructuredPatchHunk[] {
+  const { skippedLines, removed, added } = differingPart(before, after);
   const lines = countNewlines(removed) + countNewlines(added) + 1;
   const maxEditLength = Math.min(maxEdits, Math.ceil(effort / lines));
   const shortest = library.structuredPatch("", "", removed, added, "", "", { context, maxEditLength });
-  const hunks = (shortest?.hunks ?? [replacement(removed, added)]).map((hunk) => ({
+  return (shortest?.hunks ?? [replacement(removed, added)]).map((hunk) => ({
     ...hunk,
     oldStart: hunk.oldStart + skippedLines,
     newStart: hunk.newStart + skippedLines,
   }));
-  const names = { oldFileName: before === undefined ? "/dev/null" : `a/${path}`, newFileName: `b/${path}` };
-  const patch = { ...names, oldHeader: undefined, newHeader: undefined, hunks };
-  return library.formatPatch(patch, library.FILE_HEADERS_ONLY);
 }
 
 /** Drops the lines that both texts start and end with, except for those needed as context. */

@@ -16,7 +16,7 @@ export const writeTool = (workspace: Workspace): Tool => ({
   access: "write",
   open(raw) {
     const { path, content } = input.parse(raw);
-    const rewrite = (text = "") => withEndingsOf(text, content, endingAt(text, 0));
+    const rewrite = (text = "") => ({ text: withEndingsOf(text, content, endingAt(text, 0)) });
     return changeCall(workspace, "write", path, rewrite, () => `All of it is replaced by:\n${content}`);
   },
   settle: (intent) => settleChange(workspace, intent),

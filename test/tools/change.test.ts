@@ -223,6 +223,21 @@ describe("diffs", () => {
     );
   });
 
+  test.each(["", "\uFEFF"])("of far-apart edits in a long file show only those, at their true lines", async (mark) => {
+    const before = mark + Array.from({ length: 60_000 }, (_, n) => `line ${n}.\n`).join("");
+    const file = withFile(before);
+    const changes = [
+      ["line 9.\n", "a\nb\nc\n"],
+      ["line 30000.\n", ""],
+      ["line 30002.", "d"],
+      ["line 59999.\n", "e"],
+    ];
+    const action = await file.prepare("edit", edits(...changes));
+    await action.run(context);
+    const whole = diff.structuredPatch("a/a", "b/a", before, file.now(), undefined, undefined, { context: 3 });
+    expect(action.preview()).toBe(diff.formatPatch(whole, diff.FILE_HEADERS_ONLY));
+  });
+
   test("of a total rewrite are whole in the preview and bounded in the details", async () => {
     const [before, after] = ["old", "new"].map((word) => Array.from({ length: 5000 }, (_, n) => word + n).join("\n"));
     const action = await withFile(before).prepare("write", { path: "a", content: after });
