@@ -103,8 +103,13 @@ export function readFrontMatter(text: string): FrontMatter {
   return { fields, body: "", remarks: [{ line: start + 1, message: `the front matter ${fault}`, fatal: true }] };
 }
 
+const plainValue = /^ *(?:(\w[\w./-]*(?:,? \w[\w./-]*)*)|\[(\w[\w./-]*(?:, ?\w[\w./-]*)*)])$/;
+
 /** A field as YAML reads it, with every scalar a string, or undefined where it is not valid YAML. */
 export function yamlOf({ lines }: Field): unknown {
+  // Most values are a few plain words, or a list of those, and the parser takes twenty times as long over them.
+  const [, words, list] = (lines.length === 1 && plainValue.exec(lines[0] ?? "")) || [];
+  if (words ?? list) return words ?? list?.split(/, ?/);
   // YAML indents with spaces alone, but editors and web pages also give tabs and no-break spaces.
   const source = lines.map((line) => line.replace(/^[\t\u00a0]\s*/, (indent) => " ".repeat(indent.length))).join("\n");
   try {

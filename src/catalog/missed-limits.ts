@@ -13,9 +13,12 @@ export const limitKeys = {
 
 const limits = Object.entries(limitKeys);
 const limitWith = (key: string) => limits.find(([, keys]) => keys.includes(key))?.[0];
-/** Two edits cover a wrong letter, or two letters swapped. */
-const limitNear = (key: string) =>
-  limits.find(([, keys]) => keys.some((known) => diffChars(key, known, { maxEditLength: 2 })))?.[0];
+/** Two edits cover a wrong letter, or two letters swapped. The first two tests only spare most keys the search. */
+const isNear = (key: string, known: string) =>
+  Math.abs([...key].length - known.length) <= 2 &&
+  [...key].filter((letter) => !known.includes(letter)).length <= 2 &&
+  diffChars(key, known, { maxEditLength: 2 });
+const limitNear = (key: string) => limits.find(([, keys]) => keys.some((known) => isNear(key, known)))?.[0];
 
 /** The setting that a line starts with, however it is indented or punctuated. At the margin it may be misspelt too. */
 function limitOn(line: string): string | undefined {

@@ -2,6 +2,7 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { readAgentFile } from "../../src/catalog/agent-file.ts";
+import { yamlOf } from "../../src/catalog/front-matter.ts";
 import { readSkillFile } from "../../src/catalog/skill-file.ts";
 import { markdown } from "./definitions.ts";
 
@@ -177,6 +178,18 @@ describe("properties", () => {
       }),
       settings,
     );
+  });
+
+  test("a value on one line means what it does to the YAML parser", async () => {
+    const line = fc.string({ unit: fc.constantFrom(..."ab1_./-, []#:"), maxLength: 8 });
+    const value = fc.oneof(
+      line,
+      line.map((text) => `[a${text}]`),
+      line.map((text) => ` a${text}`),
+    );
+    // A second, empty line leaves the value as it is, and takes it to the parser.
+    const agrees = (text) => void expect(yamlOf({ lines: [text] })).toEqual(yamlOf({ lines: [text, ""] }));
+    await fc.assert(fc.property(value, agrees), { seed: 1, numRuns: 1000 });
   });
 
   test("no text around a tool list widens it, or makes a reader throw", async () => {
