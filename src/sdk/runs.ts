@@ -67,6 +67,8 @@ export class Runs {
 
   /** The whole id of the run here that `id` stands for, if there is one. */
   async idOf(id: string): Promise<string | undefined> {
+    const named = await this.store.ends(id).catch(() => undefined);
+    if (named?.start.runId === id) return id;
     const ids = await this.store.ids();
     const exact = [id, sessionId(id)].filter((candidate) => ids.includes(candidate)).slice(0, 1);
     const matches =

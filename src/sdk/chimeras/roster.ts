@@ -4,9 +4,14 @@ import { codeOf, UsageError } from "../../base/errors.ts";
 import { sha256 } from "../../base/text.ts";
 import { storageFailure } from "../../journal/durable-files.ts";
 import type { FileStore } from "../../journal/file-store.ts";
+import { glance } from "../listing.ts";
 import { storeIn } from "../run-folders.ts";
+import { isOver } from "../run-summary.ts";
 import { type RunView, viewOf } from "../run-view.ts";
 import type { ChimeraRun, DeskOptions } from "./types.ts";
+
+/** Lists show fewer ended runs than this. */
+const readWhole = 20;
 
 /** The runs that one conversation has started or resumed. It is a folder, so that any process can read it. */
 export class Roster {
@@ -27,11 +32,11 @@ export class Roster {
     }
   }
 
-  /** Newest first. A run whose folder was deleted is left out. */
+  /** Newest first. A run whose folder was deleted is left out. An old one that is over has no steps. */
   async all(): Promise<ChimeraRun[]> {
     const runs: ChimeraRun[] = [];
-    for (const runId of this.#ids()) {
-      await this.#read(runId).then(
+    for (const [at, runId] of this.#ids().sort().reverse().entries()) {
+      await (at < readWhole ? this.#read(runId) : this.#skim(runId)).then(
         (run) => runs.push(run),
         (error) => codeOf(error) === "unknown_run" || Promise.reject(error),
       );
@@ -63,7 +68,17 @@ export class Roster {
 
   async #read(runId: string): Promise<ChimeraRun> {
     const held = (await this.#store.holder(runId)) !== undefined;
-    const background = readFileSync(join(this.#folder, runId), "utf8") === "background";
-    return this.describe(viewOf(await this.#store.read(runId)), held, background);
+    return this.describe(viewOf(await this.#store.read(runId)), held, this.#isBackground(runId));
+  }
+
+  async #skim(runId: string): Promise<ChimeraRun> {
+    const run = await glance(this.#store, await this.#store.ends(runId));
+    if (!run || !isOver(run.status)) return this.#read(runId);
+    const folder = this.#store.folderOf(runId);
+    return { ...run, background: this.#isBackground(runId), folder, steps: [], earlierSteps: 0 };
+  }
+
+  #isBackground(runId: string): boolean {
+    return readFileSync(join(this.#folder, runId), "utf8") === "background";
   }
 }
