@@ -4,7 +4,7 @@ import { findRepository, git, orNothing, toRaw } from "../workspace/git.ts";
 import { trace, within } from "../workspace/paths.ts";
 import { ignoredFolders, isSecretPath } from "../workspace/secret-files.ts";
 import { outerPatterns, pinnedRules, pinRules, rulesText } from "../workspace/snapshots/ignore-rules.ts";
-import { pathsIn } from "../workspace/snapshots/inventory.ts";
+import { pathsIn } from "../workspace/snapshots/listing.ts";
 import { Store } from "../workspace/snapshots/store.ts";
 import { openSnapshots } from "../workspace/snapshots.ts";
 import type { Snapshots } from "../workspace/types.ts";
@@ -62,7 +62,7 @@ export class Luggage {
 
 /** Those of `paths` that a tree does not hold. */
 export async function lackedBy(store: Store, tree: string, paths: readonly string[]): Promise<string[]> {
-  const held = new Set(paths.length > 0 ? await pathsIn(store, tree) : []);
+  const held = new Set(await pathsIn(store, tree, paths.map(toRaw)));
   return paths.filter((path) => !held.has(toRaw(path)));
 }
 

@@ -9,6 +9,7 @@ import { quote } from "../workspace/programs.ts";
 import { changes } from "../workspace/snapshots/compare.ts";
 import { type Edit, treeOf } from "../workspace/snapshots/edits.ts";
 import { foldersAbove } from "../workspace/snapshots/inventory.ts";
+import { pathsIn } from "../workspace/snapshots/listing.ts";
 import { planRestoration, type Restoration } from "../workspace/snapshots/restoration.ts";
 import { restore } from "../workspace/snapshots/restore.ts";
 import type { Store } from "../workspace/snapshots/store.ts";
@@ -88,9 +89,10 @@ export async function patchBetween(
   const files: FileChange[] = [];
   const pieces: Buffer[] = [];
   for (const { from, to } of pairs) {
-    for (const change of await changes(store, from, to)) files.push(change);
     const args = ["diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", ...format, from, to];
-    if (patch !== "none") await store.git(args, { onOutput: (raw) => pieces.push(rawBytes(raw)) });
+    const writing = patch !== "none" && store.git(args, { onOutput: (raw) => pieces.push(rawBytes(raw)) });
+    const [found] = await Promise.all([changes(store, from, to), writing]);
+    for (const change of found) files.push(change);
   }
   return { files, patch: Buffer.concat(pieces) };
 }
@@ -138,7 +140,8 @@ export async function undoRun(
   if (!history.trusted) throw untrustedRun(runId);
   requireUndoable(project, runId, recall(past).pinned);
   const work = await workOf(project, past, { ...options, mayLook: true });
-  const { store, first, inventory, leftOut, lateTree } = work;
+  const { store, firstTree, inventory, leftOut, lateTree } = work;
+  const first = new Set(firstTree ? await pathsIn(store, firstTree) : []);
   const plan = await planRestoration(store.root, work.edits, { first, inventory, atWork: atWorkIn(past) });
   const changed = pathsOf([...plan.conflicts.map((path) => ({ path })), ...tangledIn(work)]);
   if (changed.length > 0) throw changedSince(runId, changed, leftOut);

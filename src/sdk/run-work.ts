@@ -5,7 +5,8 @@ import type { JournalRecord, RecordOf } from "../journal/records.ts";
 import { fromRaw, rawBytes, toRaw } from "../workspace/git.ts";
 import { existing } from "../workspace/paths.ts";
 import { type Edit, editsBetween } from "../workspace/snapshots/edits.ts";
-import { type Inventory, pathsIn, readInventory, wasBeside } from "../workspace/snapshots/inventory.ts";
+import { type Inventory, readInventory, wasBeside } from "../workspace/snapshots/inventory.ts";
+import { pathsIn } from "../workspace/snapshots/listing.ts";
 import { type NetWork, netWork } from "../workspace/snapshots/net-work.ts";
 import { Store } from "../workspace/snapshots/store.ts";
 import { openSnapshots } from "../workspace/snapshots.ts";
@@ -30,8 +31,7 @@ export interface Work extends NetWork {
   pinned: Pinned;
   leftOut: LeftOut;
   inventory: Inventory | undefined;
-  /** The files and folders of the run's first tree. */
-  first: ReadonlySet<string>;
+  firstTree: string | undefined;
   /** The workspace now, where the run was cut off and nobody has looked since. */
   lateTree: string | undefined;
 }
@@ -78,7 +78,6 @@ export async function workOf(
   const stretches = all.flatMap(({ to = lateTree, ...stretch }) => (to ? { ...stretch, to } : []));
   const edits = await editsBetween(store, stretches);
   const firstTree = stretches[0]?.from ?? records.map(treeIn).find(Boolean);
-  const first = new Set(firstTree ? await pathsIn(store, firstTree) : []);
 
   const stoodBeside = wasBeside(inventory, "files");
   const [revealed, unsure, others] = [new Set<string>(), new Set<string>(), new Set<string>()];
@@ -100,12 +99,13 @@ export async function workOf(
 
   const net = await netWork(store, history);
   const touched = new Set(history.filter(({ own }) => own).map(({ path }) => path));
-  const held = new Set(lastTree ? await pathsIn(store, lastTree) : []);
-  const unheld = writtenIn(records).filter((path) => !met.has(toRaw(path)) && !held.has(toRaw(path)));
+  const unmet = writtenIn(records).filter((path) => !met.has(toRaw(path)));
+  const held = new Set(lastTree ? await pathsIn(store, lastTree, unmet.map(toRaw)) : []);
+  const unheld = unmet.filter((path) => !held.has(toRaw(path)));
   const leftOut = {
     unseen: [...unheld, ...[...revealed].map(fromRaw)],
     unsure: [...unsure].map(fromRaw),
     others: [...others].filter((path) => !touched.has(path)).map(fromRaw),
   };
-  return { ...net, store, pinned, leftOut, inventory, first, lateTree };
+  return { ...net, store, pinned, leftOut, inventory, firstTree, lateTree };
 }

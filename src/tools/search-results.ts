@@ -1,3 +1,4 @@
+import { shallowFirst } from "../base/shallow-first.ts";
 import { plural } from "../base/text.ts";
 import { asArgument, findFiles, firstVisible, prefixOf, type Search } from "./find-files.ts";
 import { ripgrep } from "./ripgrep.ts";
@@ -13,12 +14,7 @@ const skipped = "Ignored files, dependency folders and secret files are skipped.
 /** Of too many files it shows the shallowest, since they say most about a project, and where the rest are. */
 export async function listFiles(search: Search): Promise<string> {
   const paths = await findFiles(search, ["--files"]);
-  const byDepth = paths.map((path) => ({ path, depth: path.split("/").length })).sort((a, b) => a.depth - b.depth);
-  const visible = firstVisible(
-    search,
-    byDepth.map(({ path }) => path),
-    maxFiles + 1,
-  );
+  const visible = firstVisible(search, shallowFirst(paths), maxFiles + 1);
   const shown = fitting(visible, maxFiles).sort();
   if (shown.length === visible.length) return shown.join("\n") || `[No files found. ${skipped}]`;
   const note = `Showing ${shown.length} of ${paths.length} files, the least nested. Give a path or a glob to see the rest.`;

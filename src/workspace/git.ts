@@ -7,9 +7,12 @@ import { findProgram, trustedPath } from "./programs.ts";
  * File names are bytes, not always UTF-8. Git's input and output are therefore "raw" strings of one character per byte,
  * which survive the round trip.
  */
-export const toRaw = (text: string): string => Buffer.from(text).toString("latin1");
+export const toRaw = (text: string): string => (isAscii(text) ? text : Buffer.from(text).toString("latin1"));
 export const rawBytes = (raw: string): Buffer => Buffer.from(raw, "latin1");
-export const fromRaw = (raw: string): string => rawBytes(raw).toString();
+export const fromRaw = (raw: string): string => (isAscii(raw) ? raw : rawBytes(raw).toString());
+
+/** Such text is its own raw form. */
+export const isAscii = (text: string): boolean => !/[\u0080-\uffff]/.test(text);
 
 /** The items of output that `-z` asked for. */
 export const items = (output: string): string[] => output.split("\0").slice(0, -1);

@@ -36,16 +36,16 @@ export const ignoredGlobs: readonly string[] = [...ignoredFolders, "target/debug
   (folder) => `**/${folder}/**`,
 );
 
-const anyOf = (names: string[]): RegExp =>
-  new RegExp(`^(?:${names.join("|").replaceAll(".", "\\.").replaceAll("*", ".*")})$`, "is");
+const patternOf = (names: string[]) => `(?:${names.join("|").replaceAll(".", "\\.").replaceAll("*", ".*")})`;
+const anyOf = (names: string[]) => new RegExp(`^${patternOf(names)}$`, "is");
 const [secretName, publicName, secretFolder] = [anyOf(secretNames), anyOf(publicNames), anyOf(secretFolders)];
+const inSecretFolder = new RegExp(`(^|/)${patternOf(secretFolders)}(/|$)`, "i");
 
 export const isSecretName = (name: string): boolean => secretName.test(name) && !publicName.test(name);
 export const isSecretFolder = (name: string): boolean => secretFolder.test(name);
 
 /** Judges by names alone. */
-export const isSecretPath = (path: string): boolean =>
-  isSecretName(basename(path)) || path.split("/").some(isSecretFolder);
+export const isSecretPath = (path: string): boolean => isSecretName(basename(path)) || inSecretFolder.test(path);
 
 /**
  * Most `.npmrc` files hold no token, only settings that decide how tests run. Commands and reviewers must see those,

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf, StorageError } from "../base/errors.ts";
+import { recent } from "../base/recent.ts";
 import { sha256 } from "../base/text.ts";
 import { askRepository, findRepository, GitFailure, items, orNothing, type Repository } from "./git.ts";
 import { trace } from "./paths.ts";
@@ -58,6 +59,8 @@ export function openSnapshots(
   let last: Capture | undefined;
   let inventoried = series === "all";
   let taking: Promise<unknown> = Promise.resolve();
+  // The last review of a goal with one step asks for the diff that the step's review saw.
+  const diffs = recent<string>(1);
   const readTracked = trackedFiles(trace(resolve(root)).real);
 
   async function using<T>(trees: readonly string[], action: (store: Store) => Promise<T>): Promise<T> {
@@ -110,12 +113,13 @@ export function openSnapshots(
       isTreeId(tree) &&
       using([], async (store) => (await store.git(["cat-file", "-t", tree]).catch(orNothing)) === "tree\n"),
     changes: (from, to) => using([from, to], (store) => changes(store, from, to)),
-    diff: (from, to, limit) => using([from, to], (store) => diff(store, from, to, limit)),
+    diff: (from, to, limit) =>
+      diffs(`${from} ${to} ${limit}`, () => using([from, to], (store) => diff(store, from, to, limit))),
     files: (tree, limit) => using([tree], (store) => files(store, tree, limit)),
     entries: (tree) => using([tree], (store) => entries(store, tree)),
     texts: (ids, limit) => using(ids, (store) => texts(store, ids, limit)),
     extract: (files, folder) => using([], (store) => extract(store, files, folder)),
-    strays: (tree) => using([tree], (store) => strays(store, tree)),
+    strays: (tree) => using([tree], (store) => strays(store, tree, last)),
     takenAt: (tree) => using([tree], async (store) => takenAt(store, series, tree)),
   };
 }

@@ -236,3 +236,26 @@ test("a missing git is named, and one inside the workspace is not used", async (
 test("a store that cannot be written is a StorageError", async () => {
   await expect(open(scratch({ ".chimera": "a file" })).take()).rejects.toThrow(StorageError);
 });
+
+test("folders that share a store each keep their index, up to a limit", async () => {
+  const store = storeOf(scratch());
+  const indexes = () => fs.readdirSync(store).filter((name) => name.startsWith("index-"));
+  const take = (at) => openSnapshots(scratch({ a: `${at}` }), store).take();
+  for (const at of [0, 1]) await take(at);
+  expect(indexes()).toHaveLength(2);
+  for (let at = 2; at < 10; at++) await take(at);
+  expect(indexes()).toHaveLength(8);
+});
+
+test("tells what a tree leaves out, of a few paths or many, also once a later tree is taken", async () => {
+  const held = ["a*", "a/b", ":c", ...Array.from({ length: 60 }, (_, at) => `n${at}`)];
+  const root = scratch(empty(...held));
+  const snapshots = open(root);
+  const tree = await snapshots.take();
+  writeFiles(root, empty("a/new", "ab"));
+  const later = await snapshots.take();
+  for (const some of [held.slice(0, 3), held])
+    expect(await snapshots.leavesOut(tree, [...some, "a/new", "ab", "gone"])).toEqual(["a/new", "ab"]);
+  expect(await snapshots.strays(tree)).toEqual([".chimera/", "a/new", "ab"]);
+  expect(await snapshots.strays(later)).toEqual([".chimera/"]);
+});

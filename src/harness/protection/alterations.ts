@@ -3,7 +3,7 @@ import type { Snapshots, TreeFile } from "../../workspace/types.ts";
 import { formatOf } from "./manifests/formats.ts";
 import { inTestFolder, type Kind, kindByName, matcher, shadowedModule } from "./patterns.ts";
 import type { Reach } from "./reach/reach.ts";
-import { isLink, type TreeFiles, textsOf } from "./tree-files.ts";
+import { differingPaths, isLink, type TreeFiles, textsOf } from "./tree-files.ts";
 
 /** How one protected file differs. With neither `before` nor `after`, it is on disk and in no snapshot. */
 export interface Alteration {
@@ -102,9 +102,8 @@ export async function alterationsBetween(
 ): Promise<Alteration[]> {
   const found: Alteration[] = [];
   const partial: Change[] = [];
-  for (const path of new Set([...original.byPath.keys(), ...current.byPath.keys()])) {
+  for (const path of differingPaths(original, current)) {
     const [before, after] = [original.byPath.get(path), current.byPath.get(path)];
-    if (before?.id === after?.id && before?.mode === after?.mode) continue;
     const kind = kindOf(path);
     const irreversible = path.includes("\uFFFD") ? "its name is not valid text" : undefined;
     if (kind) found.push({ path, kind, before, after, irreversible });

@@ -4,7 +4,7 @@ import { clip } from "../../base/text.ts";
 import type { Command, Snapshots, TreeFile, Workspace, WrittenFile } from "../../workspace/types.ts";
 import type { Alteration } from "./alterations.ts";
 import { kindByName } from "./patterns.ts";
-import type { TreeFiles } from "./tree-files.ts";
+import { differingPaths, type TreeFiles } from "./tree-files.ts";
 
 /** What a view has at each path in place of the workspace's own: a file, or nothing. */
 export type Swaps = Map<string, TreeFile | WrittenFile | undefined>;
@@ -34,12 +34,7 @@ export function undoing(alterations: readonly Alteration[], current: TreeFiles):
 
 /** The swaps that turn one tree into another. */
 export function reverting(original: TreeFiles, current: TreeFiles): Swaps {
-  const swaps: Swaps = new Map();
-  for (const path of new Set([...original.byPath.keys(), ...current.byPath.keys()])) {
-    const [before, after] = [original.byPath.get(path), current.byPath.get(path)];
-    if (before?.id !== after?.id || before?.mode !== after?.mode) swaps.set(path, before);
-  }
-  return swaps;
+  return new Map(differingPaths(original, current).map((path) => [path, original.byPath.get(path)]));
 }
 
 /** Runs a check in a throw-away view. */

@@ -78,7 +78,8 @@ export function boundaries(
   let repository: Repository | undefined;
 
   return async ({ network, view }) => {
-    const found = repository ?? (await findRepository(root).catch(() => undefined));
+    const mayHaveOne = ["/", ...ancestors(root), root].some((folder) => existsSync(join(folder, ".git")));
+    const found = repository ?? (mayHaveOne ? await findRepository(root).catch(() => undefined) : undefined);
     // A repository that holds the home folder holds far more than this project.
     repository = found && (found.top === root || !within(found.top, home)) ? found : undefined;
 
@@ -86,6 +87,7 @@ export function boundaries(
     const reach = (paths: readonly string[]) =>
       paths.flatMap((path) => {
         if (!existsSync(path)) return [];
+        if (existing(path) === path) return [path];
         const route = tryTrace(path);
         // A command may have planted a link in a writable place, to widen the next command's boundary.
         if (route.links.some(isWritable)) return [];

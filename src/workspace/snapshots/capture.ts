@@ -1,8 +1,9 @@
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { sha256 } from "../../base/text.ts";
-import { items, rawBytes, toRaw } from "../git.ts";
+import { items } from "../git.ts";
 import { isPlainNpmrc, isSecretPath } from "../secret-files.ts";
+import { onDisk } from "./inventory.ts";
 import type { Store } from "./store.ts";
 
 /** What belongs in a tree: each file that `rules` do not ignore, and each tracked one. Paths are raw. */
@@ -16,6 +17,8 @@ export interface Selection {
 /** What the last capture left, which saves work if the index is still the same. */
 export interface Capture {
   tree: string;
+  /** The shared index that held the tree, and its state then. */
+  index: string;
   indexId: string;
   /** Tracked files that are not in the tree. If ignored, nothing else would notice their return. */
   absent: string[];
@@ -27,9 +30,10 @@ const packFrom = 500;
 const packUpTo = 10_000;
 const emptyBlob = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391";
 const indexPrefix = "index-";
+/** A worktree has an index of its own, which would otherwise outlive it. */
+const mostIndexes = 8;
 
 const lines = (paths: readonly string[]) => paths.map((path) => `${path}\0`).join("");
-const onDisk = (root: string, path: string) => rawBytes(join(toRaw(root), path));
 
 export function fileId(path: string): string {
   const stat = fs.statSync(path, { bigint: true, throwIfNoEntry: false });
@@ -76,9 +80,13 @@ function borrow(shared: string, index: string): boolean {
   }
 }
 
+/** False if the shared index no longer holds the capture's tree. */
+export const borrowIndexOf = ({ index, indexId }: Capture, copy: string): boolean =>
+  fileId(index) === indexId && borrow(index, copy) && fileId(index) === indexId;
+
 /** Before 2.37, `update-index` would write a pack for each file. */
 async function canPack(store: Store): Promise<boolean> {
-  const [major = 0, minor = 0] = (await store.git(["version"])).match(/\d+/g)?.map(Number) ?? [];
+  const [major = 0, minor = 0] = (await store.ask(["version"])).match(/\d+/g)?.map(Number) ?? [];
   return major > 2 || minor >= 37;
 }
 
@@ -118,9 +126,8 @@ async function update(
   });
   const unwanted = new Set(ignored.filter((path) => !tracked.has(path)));
   const wanted = [...touched, ...absent, ...untracked.filter((path) => tracked.has(path) || !generated(path))];
-  const added = new Set(
-    [...new Set(wanted)].filter((path) => !unwanted.has(path) && !linked(path) && storable(root, path)),
-  );
+  const added = new Set(wanted);
+  for (const path of added) if (unwanted.has(path) || linked(path) || !storable(root, path)) added.delete(path);
   const removed = [...touched.filter((path) => !added.has(path)), ...unwanted, ...openers];
 
   await edit(lines(removed), "update-index", "--force-remove", "-z", "--stdin");
@@ -137,33 +144,41 @@ async function update(
 
 /**
  * Writes the workspace as a tree. The shared index only saves reading unchanged files. It is named for the selection
- * that it was built by, so the tree never depends on which process wrote it, or when.
+ * that it was built by, so the tree never depends on which process wrote it, or when; and for the folder, since to a
+ * worktree's index every file of the checkout would look changed.
  */
 export async function capture(store: Store, selection: Selection, last: Capture | undefined): Promise<Capture> {
-  const shared = join(store.dir, indexPrefix + sha256(selection.trackedId + selection.rules).slice(0, 16));
+  const own = join(store.dir, `${indexPrefix}${sha256(store.root).slice(0, 8)}-`);
+  const shared = own + sha256(selection.trackedId + selection.rules).slice(0, 16);
   const files = { index: store.temporary(), rulesFile: store.temporary() };
   try {
     fs.writeFileSync(files.rulesFile, selection.rules, "latin1");
     const indexId = fileId(shared);
     const reselect = !borrow(shared, files.index);
     const known = !reselect && last?.indexId === indexId && fileId(shared) === indexId ? last : undefined;
-    const outdated = reselect ? sharedIndexes(store) : [];
-    outdated.some((other) => borrow(other, files.index));
+    const others = reselect ? sharedIndexes(store) : [];
+    const earlier = others.filter((other) => other.startsWith(own));
+    earlier.some((other) => borrow(other, files.index));
 
     const { changed, absent } = await update(store, files, { ...selection, absent: known?.absent, reselect });
     if (known && !changed) return known;
     const tree = (await store.git(["write-tree"], files)).trim();
     const written = fileId(files.index).replace(files.index, () => shared);
     if (fs.existsSync(files.index)) fs.renameSync(files.index, shared);
-    for (const other of outdated) if (other !== shared) fs.rmSync(other, { force: true });
-    return { tree, indexId: written, absent };
+    for (const other of [...earlier, ...others.slice(mostIndexes - 1)])
+      if (other !== shared) fs.rmSync(other, { force: true });
+    return { tree, index: shared, indexId: written, absent };
   } finally {
     for (const file of Object.values(files)) fs.rmSync(file, { force: true });
   }
 }
 
+const timeOf = (file: string) => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+/** The newest first. */
 export const sharedIndexes = ({ dir }: Store): string[] =>
   fs
     .readdirSync(dir)
     .filter((name) => name.startsWith(indexPrefix))
-    .map((name) => join(dir, name));
+    .map((name) => join(dir, name))
+    .sort((a, b) => timeOf(b) - timeOf(a));

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { shallowFirst } from "../../base/shallow-first.ts";
 import { clip, plural } from "../../base/text.ts";
 import { fromRaw, items, toRaw } from "../git.ts";
 import type { FileChange } from "../types.ts";
+import { filesIn } from "./listing.ts";
 import type { Store } from "./store.ts";
 
 const diffTree = ["diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv"];
@@ -12,7 +14,7 @@ const leastUseful = 400;
 
 export async function changes(store: Store, from: string, to: string): Promise<FileChange[]> {
   // Git prints a status and a path for every file, and then a line count for every file.
-  const fields = items(await store.git([...diffTree, "-z", "--raw", "--numstat", from, to]));
+  const fields = items(await store.ask([...diffTree, "-z", "--raw", "--numstat", from, to]));
   const count = fields.length / 3;
   return fields.slice(2 * count).map((numbers, position) => {
     const [status = "", path = ""] = fields.slice(2 * position, 2 * position + 2);
@@ -26,7 +28,7 @@ export async function changes(store: Store, from: string, to: string): Promise<F
 }
 
 export async function leavesOut(store: Store, tree: string, paths: readonly string[]): Promise<string[]> {
-  const held = new Set(items(await store.git(["ls-tree", "-r", "-z", "--name-only", tree])));
+  const held = new Set(await filesIn(store, tree, paths.map(toRaw)));
   return paths.filter((path) => !held.has(toRaw(path)) && existsSync(resolve(store.root, path)));
 }
 
@@ -108,7 +110,6 @@ export async function diff(store: Store, from: string, to: string, limit: number
 }
 
 export async function files(store: Store, tree: string, limit: number): Promise<{ paths: string[]; total: number }> {
-  const all = items(await store.git(["ls-tree", "-r", "-z", "--name-only", tree]));
-  const byDepth = all.map((path) => ({ path, depth: path.split("/").length })).sort((a, b) => a.depth - b.depth);
-  return { paths: byDepth.slice(0, limit).map(({ path }) => fromRaw(path)), total: all.length };
+  const all = await filesIn(store, tree);
+  return { paths: shallowFirst(all).slice(0, limit).map(fromRaw), total: all.length };
 }

@@ -1,8 +1,9 @@
 import { lstatSync, readdirSync, readFileSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { codeOf } from "../../base/errors.ts";
-import { items, rawBytes, toRaw } from "../git.ts";
+import { isAscii, rawBytes, toRaw } from "../git.ts";
 import { ignoredFolders } from "../secret-files.ts";
+import { pathsIn } from "./listing.ts";
 import { inventoryOf } from "./series.ts";
 import type { Store } from "./store.ts";
 
@@ -36,7 +37,8 @@ const mostNames = 2000;
 /** The kernel's clock for files lags the real one by a tick. */
 export const clockLagMs = 10;
 
-export const onDisk = (root: string, path: string): Buffer => rawBytes(`${toRaw(root)}/${path}`);
+export const onDisk = (root: string, path: string): string | Buffer =>
+  isAscii(path) ? `${root}/${path}` : rawBytes(`${toRaw(root)}/${path}`);
 export const permissionsOf = ({ mode }: Stats): number => mode & 0o7777;
 export const kindOf = (stat: Stats): Kind =>
   stat.isDirectory() ? "folder" : stat.mode & 0o100 ? "executable" : "file";
@@ -44,10 +46,6 @@ export const kindOf = (stat: Stats): Kind =>
 /** The folders above a relative path, from the top down. */
 export const foldersAbove = (path: string): string[] =>
   dirname(path) === "." ? [] : [...foldersAbove(dirname(path)), dirname(path)];
-
-/** Every file and folder of a tree. */
-export const pathsIn = async (store: Store, tree: string): Promise<string[]> =>
-  items(await store.git(["ls-tree", "-r", "-t", "-z", "--name-only", tree]));
 
 export function statOf(root: string, path: string): Stats | undefined {
   try {
@@ -60,7 +58,8 @@ export function statOf(root: string, path: string): Stats | undefined {
 
 export function namesIn(root: string, folder: string): string[] | undefined {
   try {
-    return readdirSync(onDisk(root, folder), "latin1").map((name) => join(folder, name));
+    const prefix = join(folder, "_").slice(0, -1);
+    return readdirSync(onDisk(root, folder), "latin1").map((name) => prefix + name);
   } catch {
     return undefined;
   }

@@ -3,15 +3,16 @@ import { join } from "node:path";
 import { codeOf } from "../../base/errors.ts";
 import { fromRaw, items, toRaw } from "../git.ts";
 import type { TreeFile, WrittenFile } from "../types.ts";
+import { borrowIndexOf, type Capture } from "./capture.ts";
+import { fileItemsIn } from "./listing.ts";
 import { stampOf } from "./series.ts";
 import type { Store } from "./store.ts";
 
 export async function entries(store: Store, tree: string): Promise<TreeFile[]> {
-  // Each item is `<mode> blob <id>\t<path>`.
-  return items(fromRaw(await store.git(["ls-tree", "-r", "-z", tree]))).map((item) => ({
+  return (await fileItemsIn(store, tree)).map((item) => ({
     mode: item.slice(0, 6) as TreeFile["mode"],
     id: item.slice(12, 52),
-    path: item.slice(53),
+    path: fromRaw(item.slice(53)),
   }));
 }
 
@@ -55,9 +56,9 @@ export function extract(store: Store, files: readonly (TreeFile | WrittenFile)[]
   });
 }
 
-export function strays(store: Store, tree: string): Promise<string[]> {
+export function strays(store: Store, tree: string, last: Capture | undefined): Promise<string[]> {
   return withIndex(store, async (index) => {
-    await store.git(["read-tree", tree], { index });
+    if (last?.tree !== tree || !borrowIndexOf(last, index)) await store.git(["read-tree", tree], { index });
     return items(fromRaw(await store.git(["ls-files", "-z", "--others", "--directory"], { index })));
   });
 }

@@ -42,19 +42,21 @@ type View = (path: string) => fs.Stats | undefined;
 /** Equal to no entry. */
 const unknown: Entry = { mode: "", id: "" };
 
-const isSafe = (path: string) => path.split("/").every((name) => !/^(\.{0,2}|\.git|\.chimera)$/i.test(name));
+const isSafe = (path: string) => !/(^|\/)(\.{0,2}|\.git|\.chimera)(\/|$)/i.test(path);
 
 /** Looks at paths without following any link: what lies behind one does not exist. */
 function viewOf(root: string): View {
   const known = new Map<string, fs.Stats | undefined>();
   return function stat(path): fs.Stats | undefined {
-    const reachable = dirname(path) === "." || stat(dirname(path))?.isDirectory();
-    if (!known.has(path)) known.set(path, reachable ? statOf(root, path) : undefined);
-    return known.get(path);
+    if (known.has(path)) return known.get(path);
+    const folder = dirname(path);
+    const found = folder === "." || stat(folder)?.isDirectory() ? statOf(root, path) : undefined;
+    known.set(path, found);
+    return found;
   };
 }
 
-async function entryOnDisk(file: Buffer, stat: fs.Stats | undefined): Promise<Entry | undefined> {
+async function entryOnDisk(file: fs.PathLike, stat: fs.Stats | undefined): Promise<Entry | undefined> {
   if (!stat || stat.isDirectory()) return undefined;
   if (!stat.isFile() && !stat.isSymbolicLink()) return unknown;
   const hash = createHash("sha1").update(`blob ${stat.size}\0`);

@@ -10,7 +10,7 @@ import type { Store } from "./store.ts";
 /** Beside its file, so that a rename puts it in place, and the same each time, so that a second try clears it away. */
 const temporaryFor = (path: string) => join(dirname(path), `.vera-undo-${sha256(path).slice(0, 16)}`);
 
-function removeIfEmpty(folder: Buffer): void {
+function removeIfEmpty(folder: fs.PathLike): void {
   try {
     fs.rmdirSync(folder);
   } catch (error) {
@@ -24,7 +24,7 @@ function removeFolders(root: string, folder: string): void {
   fs.rmdirSync(onDisk(root, folder));
 }
 
-function putBack(root: string, source: Buffer, { path, before, permissions }: Restoration["edits"][number]): void {
+function putBack(root: string, source: fs.PathLike, { path, before, permissions }: Restoration["edits"][number]): void {
   const temporary = onDisk(root, temporaryFor(path));
   fs.rmSync(temporary, { force: true });
   if (before?.mode === modes.link) fs.symlinkSync(fs.readlinkSync(source, "buffer"), temporary);

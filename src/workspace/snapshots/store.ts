@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { lstatSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { recent } from "../../base/recent.ts";
 import { type GitOptions, git } from "../git.ts";
 
 /** Written afresh by each process, so that a copy which came with a clone decides nothing. */
@@ -33,6 +34,7 @@ const abandonedMs = 60 * 60 * 1000;
 export class Store {
   readonly root: string;
   readonly dir: string;
+  readonly #answers = recent<string>(6);
 
   constructor(root: string, dir: string) {
     this.root = root;
@@ -55,6 +57,11 @@ export class Store {
     const file = this.temporary();
     writeFileSync(file, content);
     renameSync(file, join(this.dir, name));
+  }
+
+  /** For a command whose answer never changes, as one that reads only trees and blobs. */
+  ask(args: readonly string[]): Promise<string> {
+    return this.#answers(args.join("\0"), () => this.git(args));
   }
 
   /** Without `index`, git sees an empty one. */
