@@ -84,11 +84,11 @@ export class FileStore implements Store {
   async ids(): Promise<string[]> {
     const runs = join(this.#folder, "runs");
     if (!existsSync(runs)) return [];
-    return readdirSync(runs).filter((id) => isRunId(id) && existsSync(join(runs, id, "journal.jsonl")));
+    return readdirSync(runs).filter((id) => isRunId(id) && existsSync(`${runs}/${id}/journal.jsonl`));
   }
 
   holder(runId: string): Promise<string | undefined> {
-    return this.#with(runId, () => lockHolder(join(this.folderOf(runId), "lock")));
+    return this.#with(runId, () => lockHolder(`${this.folderOf(runId)}/lock`));
   }
 
   post(runId: string, mail: Mail): Promise<Mail> {
@@ -124,7 +124,7 @@ export class FileStore implements Store {
   }
 
   async #with<T>(runId: string, use: (journalFile: string) => T | Promise<T>): Promise<T> {
-    const file = join(this.folderOf(runId), "journal.jsonl");
+    const file = `${this.folderOf(runId)}/journal.jsonl`;
     if (!existsSync(file)) throw unknownRun(runId);
     try {
       return await use(file);

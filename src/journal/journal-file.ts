@@ -78,6 +78,9 @@ function bytesFrom(file: string, offset: number): Buffer {
   }
 }
 
+/** A list reads thousands of journals, one after the other, through these. */
+const [window, decoder] = [Buffer.allocUnsafeSlow(8 * longestLine), new TextDecoder()];
+
 /** The first and last records, from two short reads. */
 export function readEnds(file: string): { start: RecordOf<"start">; last: JournalRecord } {
   const fd = openSync(file, "r");
@@ -85,11 +88,10 @@ export function readEnds(file: string): { start: RecordOf<"start">; last: Journa
     const { size } = fstatSync(fd);
     const line = (from: "start" | "end") => {
       // Most lines are short. The longest has three bytes for each character, and a torn one may follow it.
-      for (const span of [2048, 8 * longestLine].map((most) => Math.min(most, size))) {
-        const bytes = Buffer.allocUnsafe(span);
-        readSync(fd, bytes, 0, span, from === "start" ? 0 : size - span);
-        const lines = new TextDecoder()
-          .decode(bytes)
+      for (const span of [4096, longestLine / 2, 8 * longestLine].map((most) => Math.min(most, size))) {
+        const length = readSync(fd, window, 0, span, from === "start" ? 0 : size - span);
+        const lines = decoder
+          .decode(window.subarray(0, length))
           .split("\n")
           .slice(from === "end" && span < size ? 1 : 0, -1)
           .filter((line) => line.trim());
