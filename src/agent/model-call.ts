@@ -20,6 +20,8 @@ export interface FailedTry {
   model: string;
   error: { kind: ModelErrorKind; message: string };
   charge?: Charge | undefined;
+  /** The reply broke off, so the budget counts the whole reservation. */
+  forfeit?: true | undefined;
   /** How long until the same model is tried again; absent when it is not. */
   retryInMs?: number | undefined;
 }
@@ -158,7 +160,14 @@ async function callOne(
       const used = error.usage ?? (streamed > 0 ? estimate(Math.ceil(streamed / 3)) : undefined);
       const retryInMs = retries ? Math.max(delay, tries > triesPerModel ? 1000 : 0) : compacts ? 0 : undefined;
       const failure = { kind: error.kind, message: context.workspace.redact(error.message) };
-      effect.mark({ model: model.name, error: failure, charge: used && charge(used), retryInMs } satisfies FailedTry);
+      const forfeit = streamed > 0 || error.hadOutput || undefined;
+      effect.mark({
+        model: model.name,
+        error: failure,
+        charge: used && charge(used),
+        forfeit,
+        retryInMs,
+      } satisfies FailedTry);
       if (retryInMs === undefined) return new ModelError(failure.kind, failure.message, { cause: error });
       overflowed ||= compacts;
       await effect.sleep(retryInMs);

@@ -36,7 +36,7 @@ export interface Posting {
   key: string;
   reserve?: Amount | undefined;
   charge?: Charge | undefined;
-  forfeit?: true;
+  forfeit?: true | undefined;
 }
 
 /** What a run has used: a fold over the records of its model calls. */
@@ -64,9 +64,9 @@ export class Spend {
     if (!("kind" in record) || record.kind !== "model" || record.type === "start") return;
     const { key } = record;
     const said = record.type === "begin" ? record.intent : record.type === "mark" ? record.data : record.value;
-    const { reserve, charge } = said as Omit<Posting, "key">;
+    const { reserve, charge, forfeit } = said as Omit<Posting, "key">;
     if (charge && record.type === "end") this.replies++;
-    this.post({ key, reserve, charge });
+    this.post({ key, reserve, charge, forfeit });
   }
 
   post(posting: Posting): void {

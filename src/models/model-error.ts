@@ -16,6 +16,8 @@ export interface ModelErrorDetails extends ErrorOptions {
   retryAfterMs?: number | undefined;
   /** What the provider reported before the call failed. */
   usage?: Usage | undefined;
+  /** The model had begun to write, so it may be billed for more than arrived. */
+  hadOutput?: boolean | undefined;
 }
 
 /** One failed try at a model call. Its message never holds a key. */
@@ -24,6 +26,7 @@ export class ModelError extends VeraError {
   readonly status: number | undefined;
   readonly retryAfterMs: number | undefined;
   readonly usage: Usage | undefined;
+  readonly hadOutput: boolean | undefined;
 
   constructor(kind: ModelErrorKind, message: string, details: ModelErrorDetails = {}) {
     super(`model_${kind}`, message, details);
@@ -31,5 +34,6 @@ export class ModelError extends VeraError {
     this.status = details.status;
     this.retryAfterMs = details.retryAfterMs;
     this.usage = details.usage;
+    this.hadOutput = details.hadOutput;
   }
 }

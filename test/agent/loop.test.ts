@@ -308,6 +308,17 @@ describe.each(["anthropic", "openai-responses", "openai-chat"])("over %s", (api)
     expect(clock.slept.at(-1)).toBe(7000);
   });
 
+  test.each(["cut_off", "reset", "overloaded_in_stream"])(
+    "replies that break off with %s cannot pass the budget",
+    async (fault) => {
+      const reply = { ...write("word ".repeat(600)), fault };
+      const { agent, workspace, provider } = await served(() => reply, { limits: { maxOutputTokens: 1024 } });
+      const stop = await durable(workspace, (turn) => turn({ ...agent, tools: [] }))({ limits: { tokens: 3000 } });
+      expect(provider.usage.inputTokens + provider.usage.outputTokens).toBeLessThanOrEqual(3000);
+      expect(stop).toMatchObject({ status: "paused", reason: "budget" });
+    },
+  );
+
   test("a fault that lasts stops the attempt, and resuming goes on inside the turn", async () => {
     const { agent, workspace } = await served([
       bash("echo once >> log"),

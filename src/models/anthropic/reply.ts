@@ -121,5 +121,5 @@ export function reader(context: ReadContext): Reader {
     return undefined;
   }
 
-  return { read, usage };
+  return { read, usage, hasOutput: () => parts.size > 0 };
 }

@@ -120,5 +120,6 @@ export function reader(context: ReadContext): Reader {
     return undefined;
   }
 
-  return { read, usage: () => usage };
+  const hasOutput = () => text !== "" || partials.length > 0 || Object.keys(kept).length > 0;
+  return { read, usage: () => usage, hasOutput };
 }

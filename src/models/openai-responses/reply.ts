@@ -62,6 +62,7 @@ function draftOf(items: ResponseOutputItem[], stopReason: string) {
 export function reader(context: ReadContext): Reader {
   const done: ResponseOutputItem[] = [];
   let usage: Usage | undefined;
+  let hasOutput = false;
 
   function finish(response: Response, stopReason: string): ModelReply {
     // The terminal event repeats the items, but only the reasoning in their own events is fit to send back.
@@ -73,6 +74,9 @@ export function reader(context: ReadContext): Reader {
     const event: ResponseStreamEvent = JSON.parse(data);
     if ("response" in event && event.response.usage) usage = toUsage(event.response.usage);
     switch (event.type) {
+      case "response.output_item.added":
+        hasOutput = true;
+        break;
       case "response.output_text.delta":
         context.emit("text", event.delta);
         break;
@@ -96,5 +100,5 @@ export function reader(context: ReadContext): Reader {
     return undefined;
   }
 
-  return { read, usage: () => usage };
+  return { read, usage: () => usage, hasOutput: () => hasOutput };
 }

@@ -56,7 +56,7 @@ export async function createClient(protocol: Protocol, endpoint: Endpoint): Prom
       return withEffort(reply, request.effort, layout.effort);
     } catch (error) {
       if (signal?.aborted || !(error instanceof ModelError)) throw error;
-      throw presentable(error, endpoint, request.model, credible(reader.usage()));
+      throw presentable(error, endpoint, request.model, credible(reader.usage()), reader.hasOutput());
     }
   };
 }

@@ -127,11 +127,18 @@ export function presentable(
   endpoint: Pick<Endpoint, "provider" | "secrets" | "keySource">,
   model: string,
   usage: Usage | undefined,
+  hadOutput?: boolean,
 ): ModelError {
   const { kind, status, retryAfterMs, cause } = error;
   const secrets = endpoint.secrets.filter((secret) => secret.length >= shortestSecret);
   const text = secrets.reduce((text, secret) => text.replaceAll(secret, "[redacted]"), error.message);
   const advice = kind === "auth" && status !== 407 ? ` Check ${endpoint.keySource}.` : "";
   const message = `${endpoint.provider}/${model}: ${oneLine(text, messageLimit)}${advice}`;
-  return new ModelError(kind, message, { status, retryAfterMs, usage, ...(cause !== undefined && { cause }) });
+  return new ModelError(kind, message, {
+    status,
+    retryAfterMs,
+    usage,
+    hadOutput,
+    ...(cause !== undefined && { cause }),
+  });
 }

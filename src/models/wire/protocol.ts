@@ -41,6 +41,8 @@ export interface Reader {
   read(data: string): ModelReply | undefined;
   /** What has been reported so far. */
   usage(): Usage | undefined;
+  /** Whether text, a call or reasoning, shown or not, has begun. */
+  hasOutput(): boolean;
 }
 
 export interface Protocol {
