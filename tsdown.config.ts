@@ -1,21 +1,6 @@
-import { readFileSync } from "node:fs";
-import license, { type Dependency } from "rollup-plugin-license";
 import { defineConfig } from "tsdown";
-
-/** Puts the value of `price-list.ts` in the module's place, so that its library is not bundled. */
-const priceList = {
-  name: "price-list",
-  load: {
-    filter: { id: /\/price-list\.ts$/ },
-    handler: async (id: string) => `export const sellers = ${JSON.stringify((await import(id)).sellers)};`,
-  },
-};
-
-const priceLicence = readFileSync("node_modules/@pydantic/genai-prices/LICENSE", "utf8");
-const licences = (bundled: Dependency[]) =>
-  [...bundled.map((library) => library.text()), `Name: @pydantic/genai-prices (its data)\n${priceLicence}`].join(
-    "\n\n---\n\n",
-  );
+import { groups } from "./scripts/build/chunks.ts";
+import { lazyBuiltins, licences, priceList } from "./scripts/build/plugins.ts";
 
 // Libraries in devDependencies are bundled, each into the chunk that first needs it.
 const runtime = defineConfig({
@@ -39,10 +24,8 @@ const runtime = defineConfig({
   inputOptions: { resolve: { mainFields: ["module", "main"] } },
   // Bundled, zod loads in a fraction of the time. The installed copy serves the types.
   deps: { onlyBundle: false, alwaysBundle: ["zod"], dts: { neverBundle: ["zod"] } },
-  plugins: [
-    priceList,
-    license({ thirdParty: { output: { file: "dist/THIRD-PARTY-LICENSES.txt", template: licences } } }),
-  ],
+  outputOptions: { codeSplitting: { groups }, comments: { jsdoc: false } },
+  plugins: [priceList, lazyBuiltins, licences("dist/THIRD-PARTY-LICENSES.txt", ["@pydantic/genai-prices"])],
 });
 
 // The dashboard's page is one script, and the files of `public` as they are.
@@ -56,7 +39,7 @@ const page = defineConfig({
   minify: true,
   deps: { onlyBundle: false },
   copy: ({ outDir }) => [{ from: "src/dashboard/client/public/*", to: `${outDir}/dashboard` }],
-  plugins: [license({ thirdParty: { output: "dist/dashboard/THIRD-PARTY-LICENSES.txt" } })],
+  plugins: [licences("dist/dashboard/THIRD-PARTY-LICENSES.txt")],
 });
 
 export default [runtime, page];

@@ -17,7 +17,7 @@ if (!installed && modified("node_modules/.package-lock.json") < modified("packag
 }
 
 const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((path) => join(folder, path));
-const sources = ["src", "examples/sdk-reviewer"].flatMap(filesIn);
+const sources = ["src", "examples/sdk-reviewer", "scripts/build"].flatMap(filesIn);
 const inputs = [...sources, "package.json", "package-lock.json", "tsdown.config.ts"];
 const built = Math.min(...["dist/cli.js", "dist/dashboard/main.js", "dist/dashboard/index.html"].map(modified));
 if (built < Math.max(...inputs.map(modified))) npm("run", "-s", "build", "--", "--logLevel", "error");

@@ -1,31 +1,39 @@
 // A Chat Completions server, as a process of its own. The address says how many turns a run has and how long each takes.
 // It parses no request, so that it adds as little as it can to any contender's time.
 import { createServer } from "node:http";
-import { RESULT, TEXT } from "./stage/task.mjs";
+import { MOST_TURNS, RESULT, TEXT } from "./stage/task.mjs";
 
-const event = (fields) =>
-  `data: ${JSON.stringify({ id: "<id>", object: "chat.completion.chunk", created: 1, model: "mock", ...fields })}\n\n`;
-const chunk = (delta, finish_reason = null) => event({ choices: [{ index: 0, delta, finish_reason }] });
-const words = [chunk({ role: "assistant", content: "" }), ...TEXT.map((content) => chunk({ content }))];
-const call = (fields) => chunk({ tool_calls: [{ index: 0, ...fields }] });
+function event(turn, fields) {
+  const head = { id: `chatcmpl-${turn}`, object: "chat.completion.chunk", created: 1, model: "mock" };
+  return Buffer.from(`data: ${JSON.stringify({ ...head, ...fields })}\n\n`);
+}
 
-function reply(turn, turns, tokens) {
-  const asking = () => [
+function chunksOf(turn, isLast) {
+  const chunk = (delta, finish_reason = null) => event(turn, { choices: [{ index: 0, delta, finish_reason }] });
+  const call = (fields) => chunk({ tool_calls: [{ index: 0, ...fields }] });
+  const words = [chunk({ role: "assistant", content: "" }), ...TEXT.map((content) => chunk({ content }))];
+  if (isLast) return [...words, chunk({}, "stop")];
+  return [
+    ...words,
     call({ id: `call_${turn + 1}_`, type: "function", function: { name: "lookup", arguments: "" } }),
     ...['{"key"', `:"k${turn}"}`].map((part) => call({ function: { arguments: part } })),
     chunk({}, "tool_calls"),
   ];
+}
+
+const calling = Array.from({ length: MOST_TURNS }, (_, turn) => chunksOf(turn, false));
+
+function reply(turn, turns, tokens) {
   const usage = {
     prompt_tokens: tokens,
     prompt_tokens_details: { cached_tokens: Math.max(tokens - 600, 0) },
     completion_tokens: 30,
     total_tokens: tokens + 30,
   };
-  const ending = turn + 1 < turns ? asking() : [chunk({}, "stop")];
-  return [...words, ...ending, event({ choices: [], usage }), "data: [DONE]\n\n"];
+  const chunks = turn + 1 < turns ? calling[turn] : chunksOf(turn, true);
+  return [...chunks, event(turn, { choices: [], usage }), "data: [DONE]\n\n"];
 }
 
-let replies = 0;
 const server = createServer((request, response) => {
   const [turns, latencyMs] = request.url.split("/").slice(1, 3).map(Number);
   let [size, tail] = [0, []];
@@ -40,8 +48,7 @@ const server = createServer((request, response) => {
     if (size < turn * RESULT.length) return void response.writeHead(400).end("The history is incomplete.");
     const send = () => {
       response.writeHead(200, { "content-type": "text/event-stream" });
-      const id = `chatcmpl-${replies++}`;
-      for (const piece of reply(turn, turns, size >> 2)) response.write(piece.replace("<id>", id));
+      for (const piece of reply(turn, turns, size >> 2)) response.write(piece);
       response.end();
     };
     if (latencyMs > 0) setTimeout(send, latencyMs);

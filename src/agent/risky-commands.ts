@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isPrivate } from "../tools/file-access.ts";
-import { maxPathLength } from "../tools/input.ts";
+import { maxPathLength } from "../workspace/paths.ts";
 import type { Location, Workspace } from "../workspace/types.ts";
 import { filesNamed, filesWritten } from "./command-files.ts";
 import { gitSubcommand, hasOption, operandsOf, programOf, type Word } from "./command-words.ts";

@@ -3,7 +3,7 @@ import { messageOf, StorageError, UsageError } from "../base/errors.ts";
 import { sha256 } from "../base/text.ts";
 import { longestTimerMs } from "./clock.ts";
 import { Delivery } from "./delivery.ts";
-import { type Control, effectOf, forever } from "./effect.ts";
+import { type Control, forever, LiveEffect } from "./effect.ts";
 import { type Flight, Flights } from "./flights.ts";
 import type { Journal } from "./journal.ts";
 import type { Abandonment, Ending, Mail, Question, Stop } from "./records.ts";
@@ -174,7 +174,7 @@ class Attempt implements Engine {
     const flight = this.#flights.begin(key);
     try {
       if (!this.#mayStart(flight)) return await this.#standBy(flight, forever());
-      const value = await action(effectOf(this.#control, flight, kind));
+      const value = await action(new LiveEffect(this.#control, flight, kind));
       const keeping = this.#options.beforeEnd?.(key, kind);
       if (keeping) await keeping;
       // What finished while it was being stopped is recorded too, though it is no longer delivered.

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { longestTimerMs } from "./clock.ts";
 import type { Flight } from "./flights.ts";
 import type { Journal } from "./journal.ts";
+import type { Answer, Question } from "./records.ts";
 import type { Effect } from "./scope.ts";
 import type { Waits } from "./waits.ts";
 
@@ -22,51 +23,87 @@ export const forever = <T = never>() => new Promise<T>(() => {});
 /** Running time may stand still, so a deadline that is all but due is not looked at more often than this. */
 const shortestWaitMs = 10;
 
-export function effectOf(control: Control, flight: Flight, kind: string): Effect {
-  const { journal, waits } = control;
-  const { key } = flight;
-  const stay = () => control.standBy(flight, forever());
-  const announce = (intent: unknown) => {
-    flight.throwIfAborted();
-    journal.append({ type: "begin", key, kind, intent });
-  };
-  const reach = async (ran: number) => {
-    for (let left = ran - journal.stopwatch.ms; left > 0; left = ran - journal.stopwatch.ms) {
+/** What an action is given. It is a class, as an object literal with a getter would keep each action's data for long. */
+export class LiveEffect implements Effect {
+  readonly key: string;
+  readonly pausing: AbortSignal;
+  readonly cutOff: Effect["cutOff"];
+  readonly #control: Control;
+  readonly #flight: Flight;
+  readonly #kind: string;
+
+  constructor(control: Control, flight: Flight, kind: string) {
+    this.key = flight.key;
+    this.pausing = control.pausing;
+    this.cutOff = control.journal.history.unfinished.get(flight.key);
+    this.#control = control;
+    this.#flight = flight;
+    this.#kind = kind;
+  }
+
+  get signal(): AbortSignal {
+    return this.#flight.signal;
+  }
+
+  announce(intent: unknown): void {
+    this.#flight.throwIfAborted();
+    this.#control.journal.append({ type: "begin", key: this.key, kind: this.#kind, intent });
+  }
+
+  async begin(intent: unknown): Promise<void> {
+    if (!this.#control.mayStart(this.#flight)) await this.#stay();
+    this.announce(intent);
+    await this.#control.journal.writer.flush();
+    this.#flight.throwIfAborted();
+  }
+
+  mark(data: unknown): void {
+    const { journal } = this.#control;
+    if (!journal.closed) journal.append({ type: "mark", key: this.key, kind: this.#kind, data });
+  }
+
+  async ask(question: Omit<Question, "type">, sharedKey = this.key): Promise<Answer> {
+    if (!this.#control.mayStart(this.#flight)) await this.#stay();
+    const answer = this.#control.waits.ask(sharedKey, { ...question, type: "approval" }, this.key);
+    return answer instanceof Promise ? this.#control.standBy(this.#flight, answer) : answer;
+  }
+
+  rejection(sharedKey = this.key): Answer | undefined {
+    return this.#control.journal.history.rejectionOf(sharedKey);
+  }
+
+  sleep(ms: number): Promise<void> {
+    const { clock } = this.#control.journal;
+    return clock.sleep(ms, AbortSignal.any([this.pausing, this.signal])).catch(() => this.#stay());
+  }
+
+  ran(): number {
+    return Math.round(this.#control.journal.stopwatch.ms);
+  }
+
+  until(ran: number): Promise<void> {
+    return this.#control.standBy(this.#flight, this.#reach(ran));
+  }
+
+  pause(why: Omit<Question, "type">): Promise<never> {
+    if (!this.#flight.aborted) this.#control.waits.record(this.key, { ...why, type: "pause" });
+    return this.#stay();
+  }
+
+  fail(message: string): Promise<never> {
+    if (!this.#flight.aborted) this.#control.fail(message);
+    return this.#stay();
+  }
+
+  #stay(): Promise<never> {
+    return this.#control.standBy(this.#flight, forever());
+  }
+
+  async #reach(ran: number): Promise<void> {
+    const { stopwatch } = this.#control.journal;
+    for (let left = ran - stopwatch.ms; left > 0; left = ran - stopwatch.ms) {
       const ms = Math.min(Math.max(left, shortestWaitMs), longestTimerMs);
-      await sleep(ms, undefined, { signal: flight.signal }).catch(forever);
+      await sleep(ms, undefined, { signal: this.signal }).catch(forever);
     }
-  };
-  return {
-    key,
-    get signal() {
-      return flight.signal;
-    },
-    pausing: control.pausing,
-    cutOff: journal.history.unfinished.get(key),
-    announce,
-    begin: async (intent) => {
-      if (!control.mayStart(flight)) await stay();
-      announce(intent);
-      await journal.writer.flush();
-      flight.throwIfAborted();
-    },
-    mark: (data) => void (journal.closed || journal.append({ type: "mark", key, kind, data })),
-    ask: async (question, sharedKey = key) => {
-      if (!control.mayStart(flight)) await stay();
-      const answer = waits.ask(sharedKey, { ...question, type: "approval" }, key);
-      return answer instanceof Promise ? control.standBy(flight, answer) : answer;
-    },
-    sleep: (ms) => journal.clock.sleep(ms, AbortSignal.any([control.pausing, flight.signal])).catch(stay),
-    ran: () => Math.round(journal.stopwatch.ms),
-    until: (ran) => control.standBy(flight, reach(ran)),
-    rejection: (sharedKey = key) => journal.history.rejectionOf(sharedKey),
-    pause: (why) => {
-      if (!flight.aborted) waits.record(key, { ...why, type: "pause" });
-      return stay();
-    },
-    fail: (message) => {
-      if (!flight.aborted) control.fail(message);
-      return stay();
-    },
-  };
+  }
 }

@@ -79,9 +79,12 @@ export class Journal {
 
   /** Returns the record as a later process would read it. */
   append<E extends Entry>(entry: E): E & JournalRecord {
-    const json = JSON.stringify({ ...entry, at: this.clock.now(), ran: Math.round(this.stopwatch.ms) });
-    const record = JSON.parse(json);
-    this.writer.append(record, json);
+    let record = { ...entry, at: this.clock.now(), ran: Math.round(this.stopwatch.ms) } as E & JournalRecord;
+    if (!this.writer.forgets) {
+      const json = JSON.stringify(record);
+      record = JSON.parse(json);
+      this.writer.append(record, json);
+    }
     this.history.apply(record);
     for (const observer of this.#observers) observer(record);
     return record;

@@ -13,18 +13,24 @@ const thisProcess = "this process";
 /** Keeps journals for the life of the object, and writes nothing to disk. */
 export class MemoryStore implements Store {
   readonly #runs = new Map<string, StoredRun>();
+  readonly #forgets: boolean;
+
+  /** With `forgets` it keeps only starts and mail, for runs that nobody will read or resume. */
+  constructor({ forgets = false } = {}) {
+    this.#forgets = forgets;
+  }
 
   async create(start: RecordOf<"start">): Promise<Writer> {
     if (this.#runs.has(start.runId)) throw runExists(start.runId);
     const run: StoredRun = { lines: [JSON.stringify(start)], mail: new Map(), held: false };
     this.#runs.set(start.runId, run);
-    return take(run);
+    return take(run, this.#forgets);
   }
 
   async open(runId: string): Promise<{ writer: Writer; records: JournalRecord[] }> {
     const run = this.#run(runId);
     if (run.held) throw runLocked(runId, thisProcess);
-    return { writer: take(run), records: await this.read(runId) };
+    return { writer: take(run, this.#forgets), records: await this.read(runId) };
   }
 
   async read(runId: string): Promise<JournalRecord[]> {
@@ -75,9 +81,10 @@ export class MemoryStore implements Store {
   }
 }
 
-function take(run: StoredRun): Writer {
+function take(run: StoredRun, forgets: boolean): Writer {
   run.held = true;
   return {
+    forgets,
     append: (_record, json) => void run.lines.push(json),
     flush: async () => {},
     async watch(listener) {

@@ -32,6 +32,8 @@ export interface Cursor {
 }
 
 export interface Writer {
+  /** It keeps no record, so none need be encoded for it. */
+  readonly forgets?: boolean;
   /** `json` is the record's encoding. Records keep their order. A failure is thrown here or by the next `flush`. */
   append(record: JournalRecord, json: string): void;
   /** Resolves once everything appended would survive a power cut. */

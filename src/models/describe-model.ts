@@ -1,5 +1,4 @@
 import { familyOf } from "./families.ts";
-import { listedTariff } from "./listed-prices.ts";
 import type { Preset } from "./presets.ts";
 import { givenTariff, type Tariff, unknownTariff } from "./prices.ts";
 import type { ModelLimits } from "./settings.ts";
@@ -13,22 +12,24 @@ const unknownOwnServer = { contextTokens: 128_000, outputTokens: 8_000 };
 /** Ollama may cut a long prompt without a word. */
 const unknownOllama = { contextTokens: 32_000, outputTokens: 8_000 };
 
-function tariffOf(id: string, provider: Partial<Preset> | undefined, price: Price | undefined): Tariff {
+async function tariffOf(id: string, provider: Partial<Preset> | undefined, price: Price | undefined): Promise<Tariff> {
   if (price) return givenTariff(price, familyOf(id)?.cacheRates ?? provider?.cacheRates);
-  if (provider?.pricedAs) return listedTariff(id, { providerId: provider.pricedAs });
+  const listed = () => import("./listed-prices.ts");
+  if (provider?.pricedAs) return (await listed()).listedTariff(id, { providerId: provider.pricedAs });
   // The data knows public services by their address. One without TLS is not among them.
-  if (provider?.baseUrl?.startsWith("https:")) return listedTariff(id, { providerApiUrl: provider.baseUrl });
+  if (provider?.baseUrl?.startsWith("https:"))
+    return (await listed()).listedTariff(id, { providerApiUrl: provider.baseUrl });
   return unknownTariff;
 }
 
 /** A model's limits and price: from config, else its family, else the price data, else a cautious guess. */
-export function describeModel(
+export async function describeModel(
   id: string,
   provider: Partial<Preset> | undefined,
   given: { price: Price | undefined; limits: ModelLimits | undefined },
-): Pick<Model, "contextTokens" | "maxOutputTokens" | "cost"> {
+): Promise<Pick<Model, "contextTokens" | "maxOutputTokens" | "cost">> {
   const family = familyOf(id);
-  const tariff = tariffOf(id, provider, given.price);
+  const tariff = await tariffOf(id, provider, given.price);
   const unlisted = provider?.dialect === "ollama" ? unknownOllama : unknownOwnServer;
   const guess = provider?.pricedAs || tariff.contextTokens ? unknownHosted : unlisted;
   const contextTokens =

@@ -1,6 +1,6 @@
 import type { ConditionalPrice, MatchLogic, ModelPrice } from "@pydantic/genai-prices";
 import { type Listing, type Seller, sellers } from "./price-list.ts";
-import { allInput, givenTariff, type Tariff, unknownTariff } from "./prices.ts";
+import { allInput, costAt, type Tariff, unknownTariff } from "./prices.ts";
 
 /** Reads the price list as its library does, and a test holds the two together for every model. */
 
@@ -61,14 +61,14 @@ export function listedTariff(id: string, key: Parameters<typeof findSeller>[0], 
     contextTokens: listing.context_window,
     cost(usage) {
       const { prices } = periods.findLast((period) => holds(period, now())) ?? (periods[0] as ConditionalPrice);
-      const rate = (name: string) => rateAt(prices[name], allInput(usage));
-      const tokens = givenTariff({
-        input: rate("input_mtok") ?? 0,
-        output: rate("output_mtok") ?? 0,
-        cacheRead: rate("cache_read_mtok"),
-        cacheWrite: rate("cache_write_mtok"),
-      });
-      return (tokens.cost(usage) ?? 0) + (rate("requests_kcount") ?? 0) / 1000;
+      const size = allInput(usage);
+      const price = {
+        input: rateAt(prices.input_mtok, size) ?? 0,
+        output: rateAt(prices.output_mtok, size) ?? 0,
+        cacheRead: rateAt(prices.cache_read_mtok, size),
+        cacheWrite: rateAt(prices.cache_write_mtok, size),
+      };
+      return costAt(price, usage) + (rateAt(prices.requests_kcount, size) ?? 0) / 1000;
     },
   };
 }

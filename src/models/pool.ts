@@ -148,7 +148,7 @@ export class ModelPool {
     const name = `${adapter.provider}/${choice.id}`;
     const { prices, limits } = this.#settings;
     const seller = this.#providers.get(adapter.provider) ?? { pricedAs };
-    const description = describeModel(choice.id, seller, {
+    const description = await describeModel(choice.id, seller, {
       price: prices?.[name] ?? prices?.[nameOf(choice)],
       limits: limits?.[name] ?? limits?.[nameOf(choice)],
     });

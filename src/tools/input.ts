@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { JsonSchema } from "../models/types.ts";
+import { maxPathLength } from "../workspace/paths.ts";
 import { ToolError } from "./tool.ts";
 
 export interface ToolInput<Arguments> {
@@ -28,9 +29,6 @@ function withoutNulls(input: unknown, schema: z.ZodObject): unknown {
   const takesNull = (name: string) => Object.hasOwn(schema.shape, name) && schema.shape[name].safeParse(null).success;
   return Object.fromEntries(Object.entries(input).filter(([name, value]) => value !== null || takesNull(name)));
 }
-
-/** No system takes a longer path. */
-export const maxPathLength = 4096;
 
 /** Text that is handed to the operating system, where NUL would end it. */
 export const systemText = z.string().refine((text) => !text.includes("\0"), "Must not contain a NUL character");

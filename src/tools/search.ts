@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { oneLine } from "../base/text.ts";
+import { maxPathLength } from "../workspace/paths.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { targetOf } from "./file-access.ts";
 import type { Search } from "./find-files.ts";
-import { maxPathLength, systemText, toolInput } from "./input.ts";
+import { systemText, toolInput } from "./input.ts";
 import type { Call, Tool } from "./tool.ts";
 
 const scope = z.object({

@@ -96,3 +96,6 @@ export function locate(root: string, further: readonly string[], path: string): 
       guardedPaths(root, further).some((folder) => guards(tryTrace(folder).real)),
   };
 }
+
+/** No system takes a longer path. */
+export const maxPathLength = 4096;

@@ -50,9 +50,13 @@ export async function connectTo(url: URL, headers: Record<string, string>): Prom
   const key = `${url.protocol}${proxy}`;
   const agent = agents.get(key) ?? (proxy ? await proxyAgent(proxy) : new transport.Agent(keptAlive));
   agents.set(key, agent);
-  const options = { ...urlToHttpOptions(url), method: "POST", agent };
+  const { protocol, hostname, port, path, auth } = urlToHttpOptions(url);
+  // As a list, headers are written as they are, and Node adds neither of these two.
+  const usual = { host: url.host, ...(auth && { authorization: `Basic ${Buffer.from(auth).toString("base64")}` }) };
+  const lines = Object.entries({ ...usual, ...headers }).flat();
+  const options = { protocol, hostname, port, path, method: "POST", agent };
   return {
     origin: proxy ? `${url.origin} through the proxy ${new URL(proxy).host}` : url.origin,
-    post: (length) => transport.request({ ...options, headers: { ...headers, "content-length": length } }),
+    post: (length) => transport.request({ ...options, headers: [...lines, "content-length", `${length}`] }),
   };
 }

@@ -1,4 +1,5 @@
-import type { IncomingMessage } from "node:http";
+import type { ClientRequest, IncomingMessage } from "node:http";
+import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { ModelError } from "../model-error.ts";
 import type { Connection } from "./connection.ts";
@@ -10,7 +11,7 @@ const eventLimit = 32 * 1024 * 1024;
 /** How long to wait, after the terminal event, for the end of the response that makes its socket reusable. */
 const lingerMs = 250;
 
-interface Exchange<Result> {
+interface Post<Result> {
   body: readonly Buffer[];
   idleTimeoutMs: number;
   signal: AbortSignal | undefined;
@@ -19,87 +20,108 @@ interface Exchange<Result> {
 }
 
 /** Posts a body and reads the server-sent events of the response, up to the terminal one. */
-export function postForEvents<Result>(connection: Connection, exchange: Exchange<Result>): Promise<Result> {
-  const { body, signal, idleTimeoutMs } = exchange;
-  return new Promise((resolve, reject) => {
+export function postForEvents<Result>(connection: Connection, post: Post<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => new Exchange(connection, post, { resolve, reject }));
+}
+
+type Outcome<Result> = { resolve(result: Result): void; reject(error: unknown): void };
+
+class Exchange<Result> {
+  readonly #post: Post<Result>;
+  readonly #request: ClientRequest;
+  /** Undefined once it is settled. */
+  #outcome: Outcome<Result> | undefined;
+  #response: IncomingMessage | undefined;
+  #result: Result | undefined;
+  #timer: NodeJS.Timeout;
+
+  constructor(connection: Connection, post: Post<Result>, outcome: Outcome<Result>) {
+    const { body, signal, idleTimeoutMs } = post;
     signal?.throwIfAborted();
     const request = connection.post(body.reduce((length, piece) => length + piece.length, 0));
-    let result: Result | undefined;
-    let settled = false;
-    let responded = false;
-    let timer = setTimeout(() => {
-      stop(new ModelError("transient", `${connection.origin} sent nothing for ${idleTimeoutMs / 1000} s.`));
+    this.#post = post;
+    this.#request = request;
+    this.#outcome = outcome;
+    this.#timer = setTimeout(() => {
+      this.#stop(new ModelError("transient", `${connection.origin} sent nothing for ${idleTimeoutMs / 1000} s.`));
     }, idleTimeoutMs);
-
-    /** Once the terminal event has come, nothing that happens to the connection takes the result away. */
-    function settle(failure: () => unknown) {
-      if (settled) return;
-      settled = true;
-      clearTimeout(timer);
-      signal?.removeEventListener("abort", abort);
-      if (result === undefined) reject(failure());
-      else resolve(result);
-    }
-    function stop(error?: unknown) {
-      settle(() => error);
-      request.destroy();
-    }
-    function abort() {
-      stop(signal?.reason);
-    }
-
-    function readEvents(response: IncomingMessage) {
-      const parser = createParser({
-        maxBufferSize: eventLimit,
-        onEvent({ data }) {
-          if (data && !settled) result ??= exchange.read(data);
-        },
-        onError({ type }) {
-          if (type === "max-buffer-size-exceeded") throw new ModelError("protocol", "An event is larger than 32 MB.");
-        },
-      });
-      response.on("data", (chunk: string) => {
-        if (settled || result !== undefined) return;
-        timer.refresh();
-        try {
-          parser.feed(chunk);
-        } catch (error) {
-          return stop(error);
-        }
-        if (result === undefined || settled) return;
-        clearTimeout(timer);
-        timer = setTimeout(stop, lingerMs);
-      });
-      response.on("close", () => {
-        settle(() => new ModelError("transient", "The stream ended before the reply was complete."));
-      });
-    }
-
-    function readFailure(response: IncomingMessage) {
-      let text = "";
-      const failure = () => responseFailure(response.statusCode ?? 0, response.headers, text);
-      response.on("data", (chunk: string) => {
-        text += chunk;
-        if (text.length > errorBodyLimit) stop(failure());
-      });
-      response.on("close", () => settle(failure));
-    }
-
-    signal?.addEventListener("abort", abort);
+    signal?.addEventListener("abort", this);
     // After the response has begun, its own "close" tells what a broken connection cost.
-    request.on("error", (error) => responded || stop(connectionFailure(error, connection.origin)));
-    request.on("response", (response) => {
-      responded = true;
-      response.setEncoding("utf8");
-      // llama.cpp offers to keep the connection, then closes it after a stream, just as the next request goes out.
-      if (response.headers.server === "llama.cpp") request.shouldKeepAlive = false;
-      const streams =
-        response.statusCode === 200 && /^text\/event-stream/i.test(response.headers["content-type"] ?? "");
-      if (streams) readEvents(response);
-      else readFailure(response);
-    });
+    request.on("error", (error) => this.#response || this.#stop(connectionFailure(error, connection.origin)));
+    request.on("response", (response) => this.#onResponse(response));
     request.cork();
     for (const piece of body) request.write(piece);
     request.end();
-  });
+  }
+
+  /** The signal has aborted. */
+  handleEvent(): void {
+    this.#stop(this.#post.signal?.reason);
+  }
+
+  #onResponse(response: IncomingMessage): void {
+    this.#response = response;
+    // llama.cpp offers to keep the connection, then closes it after a stream, just as the next request goes out.
+    if (response.headers.server === "llama.cpp") this.#request.shouldKeepAlive = false;
+    if (response.statusCode === 200 && /^text\/event-stream/i.test(response.headers["content-type"] ?? ""))
+      this.#readEvents(response);
+    else this.#readFailure(response);
+  }
+
+  #readEvents(response: IncomingMessage): void {
+    const decoder = new StringDecoder();
+    const parser = createParser({
+      maxBufferSize: eventLimit,
+      onEvent: ({ data }) => {
+        if (data && this.#outcome) this.#result ??= this.#post.read(data);
+      },
+      onError({ type }) {
+        if (type === "max-buffer-size-exceeded") throw new ModelError("protocol", "An event is larger than 32 MB.");
+      },
+    });
+    // Unlike "data", this takes all the events that have come at once.
+    response.on("readable", () => {
+      const bytes: Buffer | null = response.read();
+      if (!bytes || !this.#outcome || this.#result !== undefined) return;
+      try {
+        parser.feed(decoder.write(bytes));
+      } catch (error) {
+        return this.#stop(error);
+      }
+      if (!this.#outcome || response.complete) return;
+      if (this.#result === undefined) return void this.#timer.refresh();
+      clearTimeout(this.#timer);
+      this.#timer = setTimeout(() => this.#stop(), lingerMs);
+    });
+    response.on("close", () => {
+      // The request has outlived collections by now, and would take all that these hold along to the old generation.
+      response.removeAllListeners("readable").removeAllListeners("close");
+      this.#settle(() => new ModelError("transient", "The stream ended before the reply was complete."));
+    });
+  }
+
+  #readFailure(response: IncomingMessage): void {
+    let text = "";
+    const failure = () => responseFailure(response.statusCode ?? 0, response.headers, text);
+    response.setEncoding("utf8").on("data", (chunk: string) => {
+      text += chunk;
+      if (text.length > errorBodyLimit) this.#stop(failure());
+    });
+    response.on("close", () => this.#settle(failure));
+  }
+
+  #stop(error?: unknown): void {
+    this.#settle(() => error);
+    this.#request.destroy();
+  }
+
+  /** Once the terminal event has come, nothing that happens to the connection takes the result away. */
+  #settle(failure: () => unknown): void {
+    const outcome = this.#outcome;
+    this.#outcome = undefined;
+    clearTimeout(this.#timer);
+    this.#post.signal?.removeEventListener("abort", this);
+    if (this.#result === undefined) outcome?.reject(failure());
+    else outcome?.resolve(this.#result);
+  }
 }

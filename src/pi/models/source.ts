@@ -32,7 +32,7 @@ const costOf = (model: PiModel): Model["cost"] =>
 
 async function limitsOf({ id, contextWindow, maxTokens }: PiModel): Promise<Omit<Model, "name" | "id" | "adapter">> {
   const limits = { contextTokens: contextWindow || undefined };
-  const usual = describeModel(id, { outputTokens: maxTokens || undefined }, { price: undefined, limits });
+  const usual = await describeModel(id, { outputTokens: maxTokens || undefined }, { price: undefined, limits });
   return { ...usual, maxOutputTokens: Math.min(usual.maxOutputTokens, maxTokens || Infinity) };
 }
 
