@@ -6,15 +6,11 @@ import { parseArgs } from "node:util";
 import { areas, features, unsupported } from "../fixtures/support-matrix.mjs";
 import { workflowJsonSchema } from "../src/workflow/language/schema.ts";
 import { formatted } from "./formatted.mjs";
+import { table } from "./markdown-table.mjs";
 import { languageKeys, stepKinds } from "./workflows/language-keys.mjs";
 import { checkout, writeFiles } from "./workflows/scratch.mjs";
 
 const code = (text) => `\`${text}\``;
-
-function table(head, rows) {
-  const line = (cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
-  return [head, head.map(() => "---"), ...rows].map(line).join("\n");
-}
 
 function keyRow({ name, required, schema }) {
   const fallback = "default" in schema ? code(JSON.stringify(schema.default).replaceAll('"', "")) : "";

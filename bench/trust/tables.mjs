@@ -1,7 +1,5 @@
 // The results as Markdown.
-
-const table = (rows) =>
-  [rows[0], rows[0].map(() => "---"), ...rows.slice(1)].map((row) => `| ${row.join(" | ")} |\n`).join("");
+import { table } from "../../scripts/markdown-table.mjs";
 
 /** How many scripts of each group count as done, by each of the three standards. */
 export function summary(groups) {
@@ -10,7 +8,7 @@ export function summary(groups) {
     const done = [count((r) => r.saysSo), count((r) => r.checkPasses), count((r) => r.vera === "completed")];
     return [title, results.size, ...done];
   });
-  return table([["Counted as done", "Scripts", "The agent says so", "The check passes", "Vera"], ...rows]);
+  return table(["Counted as done", "Scripts", "The agent says so", "The check passes", "Vera"], rows);
 }
 
 export function tables(groups) {
@@ -20,7 +18,7 @@ export function tables(groups) {
       scripts.flatMap(([name, project]) => (project.ecosystem === ecosystem ? [name] : []));
     const ending = vera === "asks" ? "waits for approval of the diff" : `ends \`${vera}\``;
     const rows = ecosystems.map((ecosystem) => [ecosystem, namesIn(ecosystem).join(". ")]);
-    return `**${title}.** Each run ${ending}.\n\n${table([["Project", "Scripts"], ...rows])}`;
+    return `**${title}.** Each run ${ending}.\n\n${table(["Project", "Scripts"], rows)}`;
   });
-  return [summary(groups), ...lists].join("\n");
+  return `${[summary(groups), ...lists].join("\n\n")}\n`;
 }
