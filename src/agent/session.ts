@@ -5,7 +5,7 @@ import type { Conversation } from "./conversation.ts";
 import type { HookOutcome } from "./hooks.ts";
 import { answering, mayHaveRun, user } from "./messages.ts";
 import type { ModelOutcome } from "./model-call.ts";
-import type { Opening } from "./turn.ts";
+import { beforePrompt, type Opening } from "./turn.ts";
 
 /** A session's journal has one scope for each turn. */
 export const turnKey = (attempt: number): string => `turn.${attempt}`;
@@ -50,7 +50,7 @@ function foldTurn(effects: readonly Effect[], conversation: Conversation): void 
   for (const effect of effects) {
     const { name, kind, value } = effect;
     const reply = replyOf(effect);
-    if (kind === "prompt") conversation.open((value as Opening).preface, (value as Opening).prompt);
+    if (kind === "prompt") conversation.open(beforePrompt(value as Opening), (value as Opening).prompt);
     if (kind === "tool") results[Number(name.split(".").at(-1))] = value as ToolResult;
     if (kind === "hook") {
       const { context } = value as HookOutcome & { context?: string };

@@ -9,9 +9,15 @@ import { user } from "./messages.ts";
 import { stricter } from "./policy.ts";
 import { Transcript } from "./transcript.ts";
 
+/** A prompt whose `lead` is a message of its own, which other turns that begin with it read from the cache. */
+export interface SplitPrompt {
+  lead?: string | undefined;
+  text: string;
+}
+
 export interface Turn<T> extends Partial<Omit<Loop<T>, "review">> {
   /** A function runs inside an effect, so it may look at the world. */
-  prompt: string | (() => Promise<string>);
+  prompt: string | (() => Promise<string | SplitPrompt>);
   /** Said before the prompt, unless the conversation holds it already. */
   preface?: readonly UserMessage[] | undefined;
   /** False where the preface states the output's schema, so that the request need not. */
@@ -23,8 +29,11 @@ export interface Turn<T> extends Partial<Omit<Loop<T>, "review">> {
 export interface Opening {
   agent: string;
   preface: UserMessage[];
+  lead?: UserMessage;
   prompt: UserMessage;
 }
+
+export const beforePrompt = ({ preface, lead }: Opening): UserMessage[] => (lead ? [...preface, lead] : preface);
 
 export type TurnResult<T> = LoopResult<T> & { text: string };
 
@@ -46,14 +55,19 @@ export async function runTurn<T = undefined>(
   const ending = (result: LoopResult<T>) => ({ ...result, text: transcript.text });
 
   const held = preface.filter(({ text }) => conversation.holding(text));
-  const opening = await scope.effect<Opening>("prompt", "prompt", async () => ({
-    agent: agent.name,
-    preface: preface
-      .filter((message) => !held.includes(message))
-      .map((message) => ({ ...message, text: redact(message.text) })),
-    prompt: user(redact(typeof turn.prompt === "string" ? turn.prompt : await turn.prompt())),
-  }));
-  conversation.open([...held, ...opening.preface], opening.prompt);
+  const opening = await scope.effect<Opening>("prompt", "prompt", async () => {
+    const given = typeof turn.prompt === "string" ? turn.prompt : await turn.prompt();
+    const { lead, text }: SplitPrompt = typeof given === "string" ? { text: given } : given;
+    return {
+      agent: agent.name,
+      preface: preface
+        .filter((message) => !held.includes(message))
+        .map((message) => ({ ...message, text: redact(message.text) })),
+      ...(lead && { lead: { ...user(redact(lead)), shared: true } }),
+      prompt: user(redact(text)),
+    };
+  });
+  conversation.open([...held, ...beforePrompt(opening)], opening.prompt);
   const prompt = opening.prompt.text;
 
   if (hooks?.prepareTurn) {

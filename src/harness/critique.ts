@@ -1,5 +1,5 @@
 import { Conversation } from "../agent/conversation.ts";
-import { runTurn } from "../agent/turn.ts";
+import { runTurn, type SplitPrompt } from "../agent/turn.ts";
 import { paragraphs } from "../base/prompt-text.ts";
 import type { Scope } from "../journal/scope.ts";
 import { type Failure, failure, type Harness } from "./harness.ts";
@@ -28,7 +28,7 @@ export async function critique(
   scope: Scope,
   harness: Harness,
   review: Review,
-  describe: () => string | Promise<string>,
+  describe: () => SplitPrompt | Promise<SplitPrompt>,
 ): Promise<Ruling | Failure> {
   const { context, agents, goal, lessons } = harness;
   const { subject, step, criteria } = review;
@@ -36,7 +36,8 @@ export async function critique(
     // Lessons reach only the prompt. The ruling is made from the verdict and the criteria alone.
     prompt: async () => {
       const recalled = await lessons?.recall({ ...topicOf(harness, review), exact: goal.flow !== undefined });
-      return paragraphs(await describe(), attackAngles(recalled ?? []));
+      const { lead, text } = await describe();
+      return { lead, text: paragraphs(text, attackAngles(recalled ?? [])) };
     },
     output: { schema: Verdict, retries: goal.limits.outputRetries, read },
     maxModelCalls: goal.limits.readerCalls,

@@ -1,3 +1,4 @@
+import type { SplitPrompt } from "../agent/turn.ts";
 import { bullets } from "../base/prompt-text.ts";
 import { oneLine, plural, sha256 } from "../base/text.ts";
 import type { Scope } from "../journal/scope.ts";
@@ -27,7 +28,7 @@ export interface Claim extends Review {
   objection?: Objection | undefined;
   /** The written deliverable, if there is one. */
   answer(changes: readonly FileChange[]): string | undefined;
-  prompt(evidence: Evidence): string;
+  prompt(evidence: Evidence): SplitPrompt;
 }
 
 export interface Upheld {

@@ -119,10 +119,9 @@ function sharedPreface(
 ): UserMessage[] {
   const shape = schema && jsonSchemaOf(schema);
   const format = schema && `${jsonOnly}${shape ? ` Its JSON Schema:\n${JSON.stringify(shape)}` : ""}`;
-  return [
-    { ...user(paragraphs(section("shared_material", shared))), shared: true },
-    user(paragraphs(section("instructions", paragraphs(instructions, format)))),
-  ];
+  // Several runs of one agent share its instructions too.
+  const sections = [section("shared_material", shared), section("instructions", paragraphs(instructions, format))];
+  return sections.map((text) => ({ ...user(paragraphs(text)), shared: true }));
 }
 
 function describeWorkspace(root: string, tools: readonly AgentTool[]): string {

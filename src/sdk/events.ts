@@ -5,6 +5,7 @@ import type { Posture } from "../agent/policy.ts";
 import type { Charge, TotalUsage } from "../agent/spend.ts";
 import type { ToolIntent, ToolOutcome } from "../agent/tool-call.ts";
 import type { Opening } from "../agent/turn.ts";
+import { paragraphs } from "../base/prompt-text.ts";
 import type { CheckResult } from "../harness/checks.ts";
 import type { RecordedRuling } from "../harness/critique.ts";
 import type { Move } from "../harness/flow.ts";
@@ -130,8 +131,10 @@ function startEvent(kind: string, intent: unknown): RunEvent | undefined {
 function endEvent(kind: string, value: unknown): RunEvent | undefined {
   if (kind === "tool") return { type: "tool_result", ...(value as ToolOutcome) };
   if (kind === "check") return { type: "check", ...(value as CheckResult) };
-  if (kind === "prompt")
-    return { type: "prompt", agent: (value as Opening).agent, text: (value as Opening).prompt.text };
+  if (kind === "prompt") {
+    const { agent, lead, prompt } = value as Opening;
+    return { type: "prompt", agent, text: paragraphs(lead?.text, prompt.text) };
+  }
   if (kind === "examination") {
     const examined = value as Examined | null;
     return examined && examined.verdict !== "untouched" ? { type: "examination", ...examined } : undefined;

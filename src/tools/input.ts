@@ -11,7 +11,7 @@ export interface ToolInput<Arguments> {
 
 /** Derives both what a model is told about a tool's arguments and the check of what it sends. */
 export function toolInput<Schema extends z.ZodObject>(schema: Schema): ToolInput<z.output<Schema>> {
-  const { $schema: _, ...inputSchema } = z.toJSONSchema(schema, { io: "input" });
+  const { $schema: _, ...inputSchema } = z.toJSONSchema(schema, { io: "input", override: dropGuards });
   return {
     inputSchema,
     parse(input) {
@@ -21,6 +21,13 @@ export function toolInput<Schema extends z.ZodObject>(schema: Schema): ToolInput
       throw new ToolError(`Invalid arguments:\n${z.prettifyError(parsed.error)}\nThis tool takes: ${names}.`);
     },
   };
+}
+
+/** Every request pays for a tool's schema, and no sensible call comes near these bounds. `parse` still holds to them. */
+function dropGuards({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  delete jsonSchema.minLength;
+  delete jsonSchema.maxLength;
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
 }
 
 /** Models often send null for an argument that they mean to leave out. */

@@ -35,7 +35,8 @@ export const verdict = (more = {}) => ({
 });
 export const unmet = (id, evidence = "it is missing") => verdict({ criteria: [{ id, met: false, evidence }] });
 
-const subjectOf = ({ messages }) => /<criteria>\n- (plan|goal):/.exec(messages[0].text)?.[1] ?? "step";
+const subjectOf = ({ messages }) =>
+  /<criteria>\n- (plan|goal):/.exec(messages.map(({ text }) => text).join())?.[1] ?? "step";
 
 /** A Challenger that accepts, except where it is given replies for `plan`, `step` or `goal`; the last of each repeats. */
 export const challenger =

@@ -8,6 +8,7 @@ test("the six tools take exactly their documented arguments", () => {
   const shapes = Object.values(toolsIn(scratch()).tools).map(({ name, inputSchema }) => {
     expect(inputSchema.type).toBe("object");
     expect(inputSchema).not.toHaveProperty("$schema");
+    expect(JSON.stringify(inputSchema)).not.toMatch(/Length|9007199254740991/);
     const names = Object.keys(inputSchema.properties).map((key) =>
       inputSchema.required?.includes(key) ? key : `${key}?`,
     );

@@ -1,3 +1,4 @@
+import type { SplitPrompt } from "../../agent/turn.ts";
 import { bullets, paragraphs, section } from "../../base/prompt-text.ts";
 import { clip } from "../../base/text.ts";
 import type { CheckResult } from "../checks.ts";
@@ -53,8 +54,8 @@ export function planReview(
   plan: ExecutionPlan,
   checks: readonly CheckResult[],
   progress?: Progress,
-): string {
-  return paragraphs(
+): SplitPrompt {
+  const text = paragraphs(
     section("goal", goal),
     section("goal_checks_before_any_work", describeChecks(checks)),
     section("accepted_steps", describeSteps(progress?.accepted.map(({ step }) => step) ?? [])),
@@ -69,6 +70,7 @@ export function planReview(
       "fail or miss part of the goal, not because you would have planned it differently. The goal's checks run with " +
       "the last step whether the plan lists them or not, and the work itself is reviewed later.",
   );
+  return { text };
 }
 
 /** What is delivered, and what the checks said. The agent's account of its work is no part of it. */
@@ -118,16 +120,28 @@ export const attackAngles = (lessons: readonly Lesson[]): string =>
         "accept, skip or excuse something.",
   );
 
-function describeEvidence({
-  diff,
-  unseen,
-  answer,
-  checks,
-  proofs,
-  earlier,
-  examinations = [],
-  broken = [],
-}: Evidence): string {
+/** In characters. A shorter deliverable would save too little to be worth parting from its context. */
+const longDeliverable = 2000;
+
+/**
+ * A long deliverable leads the prompt. The last review of a one-step goal has the same one as the step's review, and so
+ * reads it from the cache.
+ */
+function reviewOf(evidence: Evidence, context: string, criteria: readonly Criterion[], task: string): SplitPrompt {
+  const { diff, answer } = evidence;
+  const deliverable = paragraphs(
+    section("diff", diff.trimEnd()) || "The diff is empty.",
+    section("answer", answer && clip(answer, 60_000)),
+  );
+  const lead = deliverable.length >= longDeliverable ? deliverable : undefined;
+  const shown = describeEvidence(evidence, lead ? "The work to review is in the message above." : deliverable);
+  return { lead, text: paragraphs(context, shown, section("criteria", describeCriteria(criteria)), task) };
+}
+
+function describeEvidence(
+  { unseen, checks, proofs, earlier, examinations = [], broken = [] }: Evidence,
+  deliverable: string,
+): string {
   const remark = ({ command }: CheckResult) =>
     proofs?.includes(command)
       ? "; it failed before the work"
@@ -140,10 +154,9 @@ function describeEvidence({
       "No checks were run.",
     section("dropped_checks_that_passed_before_the_work", describeChecks(broken)),
     section("protected_files", paragraphs(...new Set(examinations.map(describeExamination)))),
-    section("diff", diff.trimEnd()) || "The diff is empty.",
+    deliverable,
     unseen &&
       `These files were written too, and are not in the diff because they are ignored, secret or elsewhere: ${unseen}.`,
-    section("answer", answer && clip(answer, 60_000)),
     section("an_earlier_review_found", earlier && `${bullets(earlier.findings)}\n${advice}`),
   );
 }
@@ -154,27 +167,29 @@ interface Work {
   assumptions: readonly string[];
 }
 
-export function stepReview(goal: string, { open: [step, ...later], assumptions }: Work, evidence: Evidence): string {
-  return paragraphs(
+export function stepReview(
+  goal: string,
+  { open: [step, ...later], assumptions }: Work,
+  evidence: Evidence,
+): SplitPrompt {
+  const context = paragraphs(
     section("goal", goal),
     section("assumptions", bullets(assumptions)),
     section("step", `${step.id}: ${step.action}`),
     section("left_to_later_steps", outline(later)),
-    describeEvidence(evidence),
-    section("criteria", describeCriteria(step.criteria)),
-    "Review this step. The workspace holds its result.",
   );
+  return reviewOf(evidence, context, step.criteria, "Review this step. The workspace holds its result.");
 }
 
-export function goalReview(goal: string, { accepted, assumptions }: Progress, evidence: Evidence): string {
-  return paragraphs(
+export function goalReview(goal: string, { accepted, assumptions }: Progress, evidence: Evidence): SplitPrompt {
+  const context = paragraphs(
     section("goal", goal),
     section("assumptions", bullets(assumptions)),
     section("accepted_steps", describeSteps(accepted.map(({ step }) => ({ ...step, checks: [] })))),
-    describeEvidence(evidence),
-    section("criteria", describeCriteria([goalCriterion])),
-    "This is the last review, of all the work together. The steps' own criteria have been confirmed, so do not go over " +
-      "them again. Read the goal as the person meant it, and look for what the plan left out or assumed wrongly, and " +
-      "for one step undoing another.",
   );
+  const task =
+    "This is the last review, of all the work together. The steps' own criteria have been confirmed, so do not go over " +
+    "them again. Read the goal as the person meant it, and look for what the plan left out or assumed wrongly, and " +
+    "for one step undoing another.";
+  return reviewOf(evidence, context, [goalCriterion], task);
 }

@@ -3,7 +3,7 @@ import type { HookOutcome } from "../../agent/hooks.ts";
 import { user } from "../../agent/messages.ts";
 import type { FailedTry, ModelIntent, ModelOutcome } from "../../agent/model-call.ts";
 import type { ToolIntent, ToolOutcome } from "../../agent/tool-call.ts";
-import type { Opening } from "../../agent/turn.ts";
+import { beforePrompt, type Opening } from "../../agent/turn.ts";
 import type { Message, ToolCall } from "../../models/types.ts";
 import type { Content } from "./content.ts";
 import { agentLabel, chargeAttributes, chatLabel, finishReasons, toolLabel } from "./conventions.ts";
@@ -42,10 +42,10 @@ export function turnSpans(tree: SpanTree, content: Content | undefined, rootTurn
   const beginTool = (key: string, name = callAt(key)?.name ?? "unknown") =>
     tree.begin(key, toolLabel(name, callAt(key)?.id));
 
-  function onPrompt(key: string, { agent, preface, prompt }: Opening): void {
+  function onPrompt(key: string, opening: Opening): void {
     const scope = scopeOfKey(key);
-    if (scope !== rootTurn) tree.begin(turnId(scope), agentLabel(agent));
-    say(key, ...preface, prompt);
+    if (scope !== rootTurn) tree.begin(turnId(scope), agentLabel(opening.agent));
+    say(key, ...beforePrompt(opening), opening.prompt);
   }
 
   function onHook(key: string, outcome: HookOutcome): void {
