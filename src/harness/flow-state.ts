@@ -33,8 +33,9 @@ export const transitions: Readonly<Record<FlowState, readonly FlowState[]>> = {
 
 /** Returns `to`, or throws if the table does not allow the move. */
 export function transition(from: FlowState, to: FlowState): FlowState {
-  if (transitions[from].includes(to)) return to;
-  const allowed = transitions[from].join(", ") || "nowhere";
+  const moves = Object.hasOwn(transitions, from) ? transitions[from] : [];
+  if (moves.includes(to)) return to;
+  const allowed = moves.join(", ") || "nowhere";
   throw new VeraError(
     "illegal_transition",
     `A flow cannot go from ${from} to ${to}. From there it can go to: ${allowed}.`,

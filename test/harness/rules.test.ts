@@ -28,6 +28,7 @@ describe("the state table", () => {
     ["planning", "critiquing"],
     ["completed", "planning"],
     ["failed", "executing"],
+    ["idle", "planning"],
   ])("throws on a jump from %s to %s", (from, to) =>
     expect(() => transition(from, to)).toThrow(expect.objectContaining({ code: "illegal_transition" })),
   );
