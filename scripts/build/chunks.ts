@@ -11,7 +11,8 @@ const rootsOf = {
     "models/wire/client",
     ...["anthropic", "openai-chat", "openai-responses"].map((api) => `models/${api}/protocol`),
   ],
-  durable: ["sdk/workflow-runner", "workspace/shell", "workspace/sandbox/sandbox"],
+  durable: ["sdk/workflow-runner"],
+  shell: ["workspace/shell", "workspace/sandbox/sandbox", "workspace/sandbox/bubblewrap"],
 };
 
 function importedBy(roots: string[], graph: Rolldown.ChunkingContext): Set<string> {

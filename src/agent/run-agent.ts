@@ -59,7 +59,8 @@ export async function runPlainly<T>(
   endingOf: (value: T) => Ending = () => ({ status: "completed" }),
 ): Promise<PlainRun<T>> {
   const journal =
-    stored ?? (await Journal.create(new MemoryStore({ forgets: true }), { kind: "plain", host: "application", input: null }));
+    stored ??
+    (await Journal.create(new MemoryStore({ forgets: true }), { kind: "plain", host: "application", input: null }));
   const { runId, history } = journal;
   const budget = new Budget(journal, limits, { afresh: true, sponsor });
   if (onRecord) journal.observe(onRecord);

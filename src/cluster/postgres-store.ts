@@ -15,7 +15,7 @@ import {
 import type { Database } from "./database.ts";
 import { type Lease, PostgresWriter } from "./postgres-writer.ts";
 
-export const leaseMs = 6000;
+const leaseMs = 6000;
 const renewalMs = 1000;
 
 // Leases go by the database's clock alone.

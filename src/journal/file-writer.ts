@@ -93,16 +93,20 @@ export class FileWriter implements Writer {
   async #sync(): Promise<void> {
     const upTo = this.#written;
     try {
-      await datasync(this.#fd);
-      if (fstatSync(this.#fd).nlink === 0 || fstatSync(this.#lockFd).nlink === 0) {
+      // The look costs no time while the disk is at work.
+      const [, gone] = await Promise.all([datasync(this.#fd), this.#isGone()]);
+      if (gone)
         throw new StorageError("lock_lost", `${dirname(this.#file)} was deleted or replaced while its run was going.`);
-      }
       this.#synced = upTo;
     } catch (error) {
       this.#fail(error);
     } finally {
       this.#syncing = undefined;
     }
+  }
+
+  async #isGone(): Promise<boolean> {
+    return fstatSync(this.#fd).nlink === 0 || fstatSync(this.#lockFd).nlink === 0;
   }
 
   #fail(error: unknown): VeraError {

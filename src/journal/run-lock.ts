@@ -1,16 +1,30 @@
 import { closeSync, constants, ftruncateSync, openSync, readFileSync, writeSync } from "node:fs";
 import { createRequire } from "node:module";
 import { hostname } from "node:os";
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "../base/errors.ts";
 
-type TryLock = (fd: number, options: { shared: boolean }) => boolean;
-let tryLock: TryLock | undefined;
+type Addon = { tryLock(fd: number, offset: number, length: number, exclusive: boolean): void };
+let addon: Addon | undefined;
+
+/** The package's version is pinned. Its own loader reads 17 files to find this one, and takes longer than most resumes. */
+function loadAddon(): Addon {
+  const require = createRequire(import.meta.url);
+  const folder = dirname(require.resolve("fs-native-extensions"));
+  return require(`${folder}/prebuilds/${process.platform}-${process.arch}/fs-native-extensions.node`);
+}
 
 /** A kernel lock dies with its process, so there is no stale lock to guess about. */
 function lock(fd: number, shared: boolean): boolean {
-  tryLock ??= createRequire(import.meta.url)("fs-native-extensions").tryLock as TryLock;
-  return tryLock(fd, { shared });
+  addon ??= loadAddon();
+  try {
+    addon.tryLock(fd, 0, 0, !shared);
+    return true;
+  } catch (error) {
+    if (codeOf(error) === "EAGAIN") return false;
+    throw error;
+  }
 }
 
 /** A reader that asks who holds the lock takes it for an instant, so a writer tries a few times. */

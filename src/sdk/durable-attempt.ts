@@ -4,7 +4,7 @@ import { defaultBackgroundConcurrency } from "../catalog/config-layers.ts";
 import { type AttemptOptions, advance } from "../journal/attempt.ts";
 import type { Journal } from "../journal/journal.ts";
 import { takePlace } from "../journal/queue.ts";
-import type { Ending, JournalRecord } from "../journal/records.ts";
+import type { Ending, JournalRecord, RecordOf } from "../journal/records.ts";
 import type { Scope } from "../journal/scope.ts";
 import type { Snapshots } from "../workspace/types.ts";
 import type { Casting } from "./casting.ts";
@@ -12,7 +12,7 @@ import { type RunEvent, shielded } from "./events.ts";
 import { type Resumption, recall } from "./pinned.ts";
 import { queueIn } from "./run-folders.ts";
 import { untrustedRun } from "./run-origin.ts";
-import type { RunSummary } from "./run-summary.ts";
+import { type RunSummary, summarize } from "./run-summary.ts";
 import { type RunView, viewOf } from "./run-view.ts";
 import { traced } from "./tracing/tracing.ts";
 
@@ -32,7 +32,7 @@ export interface Attempt extends Pick<AttemptOptions, "ask" | "signal" | "supers
   folder?: string | undefined;
   /** Where these are given, the attempt ends with a look at the workspace, whatever it cut off. */
   snapshots?: Snapshots | undefined;
-  emit(event: RunEvent): void;
+  emit?: ((event: RunEvent) => void) | undefined;
   onRecord?: ((record: JournalRecord) => void) | undefined;
   /** Called when the attempt begins, and whenever there is news of the run. */
   onView?: ((view: RunView) => void) | undefined;
@@ -61,7 +61,8 @@ export async function attemptRun<Output>(
   const { station } = setup;
   const budget = new Budget(journal, limits, { sponsor });
   const announce = station?.record ?? emit;
-  announce({
+  // With nobody to tell, the sandbox is not probed until a command needs it.
+  announce?.({
     type: "attempt",
     runId: journal.runId,
     resumed: resumption !== undefined,
@@ -72,23 +73,18 @@ export async function attemptRun<Output>(
     priced: agents.every(({ route }) => route.every(isPriced)),
     warnings: setup.warnings,
   });
-  casting.warn = (text) => announce({ type: "warning", text });
-  const view = viewOf(journal.past);
+  casting.warn = (text) => announce?.({ type: "warning", text });
+  // What an agent or an eval waits for is news to that, and to no person.
+  const notify = (!sponsor || background || forPerson) && setup.config.notify;
   if (folder) (await import("./report-keeping.ts")).keepReport(journal, folder);
-  journal.observe((record) => {
-    const events = view.apply(record);
-    events.forEach(emit);
-    if (events.length > 0) onView?.(view);
-  });
-  if (!resumption) onView?.(view);
+  const view = emit || onView || notify ? follow(journal, { emit, onView }) : undefined;
+  if (view && !resumption) onView?.(view);
   if (onRecord) {
     const pass = shielded(onRecord);
     if (!resumption) for (const record of journal.past) pass(record);
     journal.observe(pass);
   }
-  // What an agent or an eval waits for is news to that, and to no person.
-  const notify = (!sponsor || background || forPerson) && setup.config.notify;
-  const notified = notify && (await import("./notify.ts")).notifying(notify, casting, journal, view);
+  const notified = notify && view && (await import("./notify.ts")).notifying(notify, casting, journal, view);
 
   const { remembered, era, notices } = recall(
     resumption ? [...journal.past, journal.resume(resumption)] : journal.past,
@@ -101,7 +97,7 @@ export async function attemptRun<Output>(
     unattended: remembered.unattended ?? false,
     durable: true,
     notices,
-    onDelta: (delta, { agent }) => emit({ ...delta, agent }),
+    onDelta: emit && ((delta, { agent }) => emit({ ...delta, agent })),
   };
   let place: Promise<() => void> | undefined;
   const admit = async (signal: AbortSignal) => {
@@ -128,7 +124,17 @@ export async function attemptRun<Output>(
     );
     if (notified) await notified();
   }
-  return view.summary(false);
+  return summarize(journal.history.start, journal.history.stop as RecordOf<"stop">, budget.spend.usage);
+}
+
+function follow(journal: Journal, { emit, onView }: Pick<Attempt, "emit" | "onView">): RunView {
+  const view = viewOf(journal.past);
+  journal.observe((record) => {
+    const events = view.apply(record);
+    if (emit) events.forEach(emit);
+    if (events.length > 0) onView?.(view);
+  });
+  return view;
 }
 
 async function queueUp(journal: Journal, { setup }: Casting, signal: AbortSignal): Promise<() => void> {

@@ -142,7 +142,10 @@ function endEvent(kind: string, value: unknown): RunEvent | undefined {
   if (kind === "outside") return { type: "outside", ...(value as Shift) };
   if (kind === "lessons") return { type: "lessons", count: value as number };
   if (kind === "hook") return hookEvent(value as HookOutcome);
-  if (kind === "outcome") return { type: "step", ...(value as StepOutcome) };
+  if (kind === "outcome" || kind === "step") {
+    const { step, error } = value as StepOutcome;
+    return error === undefined ? { type: "step", step } : { type: "step", step, error };
+  }
   if (kind === "subagent") {
     const task = value as Delegation;
     return "refusal" in task ? undefined : { type: "subagent", agent: task.definition.name, prompt: task.prompt };

@@ -5,7 +5,7 @@ import type { AgentDefinition } from "../catalog/agent-definition.ts";
 /** A `subagent` effect. It pins the definition, so that replay does not depend on the files. */
 export type Delegation = { definition: AgentDefinition; prompt: string } | { refusal: string };
 
-/** An `outcome` effect: how a try at a workflow's step went. */
+/** How a try at a workflow's step went: an `outcome` effect, or part of the one `step` effect that runs the caller's code. */
 export interface StepOutcome {
   step: string;
   error?: string | undefined;

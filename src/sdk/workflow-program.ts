@@ -8,7 +8,6 @@ import type { Scope } from "../journal/scope.ts";
 import { turnOptions } from "./agent-turn.ts";
 import type { Casting } from "./casting.ts";
 import { type Flow, StepError, type Workflow } from "./define-workflow.ts";
-import type { StepOutcome } from "./recorded.ts";
 import { requireKnown } from "./setup.ts";
 import { type Begun, type Retries, Trail } from "./workflow-retries.ts";
 import {
@@ -16,6 +15,7 @@ import {
   approvalStep,
   checkStep,
   codeStep,
+  outcomeOf,
   retryStep,
   type StepContext,
   type StepResult,
@@ -85,8 +85,7 @@ export async function runWorkflow<Input>(
     const concern = run.retries.concernAbout(path);
     const refusal = concern && (await retryStep(step, concern));
     const result = refusal ?? (await inside(() => attempt(step)));
-    const error = "failure" in result ? result.failure.message : undefined;
-    await track(scope.effect<StepOutcome>("outcome", "outcome", () => ({ step: path, error })));
+    if (!("step" in result)) await track(scope.effect("outcome", "outcome", () => outcomeOf(path, result)));
     const leader = endings.get(run.retries.leaderOf(path) ?? "");
     if (leader) await leader.then(yieldTurn);
     return result;
@@ -96,7 +95,7 @@ export async function runWorkflow<Input>(
     if (over) return new Promise(() => {});
     const { path, ended, performing } = await (async () => {
       const scope = enter(name);
-      const begun = { path: scope.path, input: sha256(JSON.stringify(given)).slice(0, 12) };
+      const begun = { path: scope.path, input: given.length > 0 ? sha256(JSON.stringify(given)).slice(0, 12) : "" };
       const ended = trail.begin(begun);
       const performing = perform(scope, begun, attempt).catch(misuse);
       endings.set(begun.path, performing);

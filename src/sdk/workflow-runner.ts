@@ -95,7 +95,7 @@ export class WorkflowRunner<Input, Output> {
       resumption,
       ask: askerOf(options.onApproval ?? this.#host.onApproval, journal.runId),
       signal: options.signal,
-      emit: shielded(options.onEvent),
+      emit: options.onEvent && shielded(options.onEvent),
     });
   }
 }

@@ -13,6 +13,7 @@ import { bind, setUpBound } from "./binding.ts";
 import type { Casting } from "./casting.ts";
 import type { CheckOptions, CheckOutput, StepOptions, StepSurroundings, Stored } from "./define-workflow.ts";
 import type { ModelChoice } from "./model-choice.ts";
+import type { StepOutcome } from "./recorded.ts";
 
 /** One try at each kind of step of a TypeScript workflow. A failure is a value here, so that it is recorded. */
 
@@ -31,6 +32,11 @@ export interface StepContext {
   /** Runs the application's code as part of this step, where it can begin no other. */
   inside<T>(code: () => T): T;
 }
+
+export const outcomeOf = (step: string, result: StepResult<unknown>): StepOutcome => ({
+  step,
+  error: "failure" in result ? result.failure.message : undefined,
+});
 
 const failure = (code: string, message: string, output?: CheckOutput) => ({ failure: { code, message, output } });
 const rejection = (what: string, reason: string | undefined) => failure("rejected", rejectionOf(what, reason));
@@ -102,7 +108,10 @@ export function codeStep<T>(
     }
   };
   return track(
-    scope.effect("run", "step", (effect) => atMostOnce(effect, `the step "${path}"`, options, () => action(effect))),
+    scope.effect("run", "step", async (effect) => {
+      const result = await atMostOnce(effect, `the step "${path}"`, options, () => action(effect));
+      return { ...outcomeOf(path, result), ...result };
+    }),
   );
 }
 

@@ -395,5 +395,5 @@ test("a crash at any append of a workflow with parallel agents and an approval r
       },
     };
   });
-  expect(crashes).toBeGreaterThan(60);
+  expect(crashes).toBeGreaterThan(50);
 });

@@ -113,7 +113,6 @@ function programOf(
       limits: setup.config.budget,
       resumption,
       signal,
-      emit: () => {},
     });
   };
 }

@@ -44,7 +44,7 @@ export function stepSpans(tree: SpanTree, content: Content | undefined): Fold {
       const outcome =
         "next" in decided ? { ...completed, attributes: { "vera.step.next": decided.next } } : outcomeOf(decided);
       tree.end(tree.begin(decided.path, visitLabel(decided.path, kind)), outcome);
-    } else if (kind === "outcome") {
+    } else if (kind === "outcome" || kind === "step") {
       tree.end(tree.get(scopeOfKey(key)), outcomeOf(value as StepOutcome));
     }
   };
