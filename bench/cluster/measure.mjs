@@ -1,6 +1,8 @@
 // The two measurements: many short runs while workers are killed, and one long run.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import pMap from "p-map";
+import { seeded } from "../../scripts/seeded.mjs";
 import { cpuOf, machineCpu, sum } from "./cpu.mjs";
 import { TURNS, WORKFLOW_FILE } from "./job.mjs";
 import { takeOversOf, timeInPlace } from "./take-over.mjs";
@@ -9,18 +11,6 @@ import { problemsOf } from "./verify.mjs";
 /** With no model call for this long, the runs that are left count as lost. */
 const STALL_MS = 90_000;
 const CLIENT_CONCURRENCY = 4;
-
-/** Park and Miller's generator, from 0 up to 1. */
-function seeded(seed) {
-  let state = seed;
-  const next = () => {
-    state = (state * 48_271) % 2_147_483_647;
-    return state / 2_147_483_647;
-  };
-  // A small seed gives a small first value.
-  next();
-  return next;
-}
 
 function submit({ cluster }, count, turns) {
   const one = async (_, ticket) => {

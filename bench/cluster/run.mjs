@@ -1,6 +1,6 @@
 // Runs on real servers and worker processes, while workers are killed. It fails if a run is lost or an effect repeated.
 import { cpus } from "node:os";
-import { parseArgs } from "node:util";
+import { readFlags } from "../../scripts/number-flags.mjs";
 import { TURNS } from "./job.mjs";
 import { measureFleet, measureLongRun } from "./measure.mjs";
 import { scaling, table } from "./report.mjs";
@@ -17,23 +17,9 @@ const FLAGS = {
   seed: { usual: "1", least: 1 },
 };
 
-function readFlags() {
-  const flags = Object.entries(FLAGS);
-  const options = Object.fromEntries(flags.map(([name, { usual }]) => [name, { type: "string", default: usual }]));
-  const { values } = parseArgs({ options });
-  const read = ([name, { least, list }]) => {
-    const number = (text) => {
-      if (/^\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
-      throw new Error(`--${name} takes a whole number of at least ${least}, not "${text}".`);
-    };
-    return [name, list ? values[name].split(",").map(number) : number(values[name])];
-  };
-  return Object.fromEntries(flags.map(read));
-}
-
 async function main() {
   if (process.platform !== "linux") throw new Error("This benchmark reads CPU times from /proc, so it needs Linux.");
-  const { workers: fleets, latency: latencyMs, turns, ...flags } = readFlags();
+  const { workers: fleets, latency: latencyMs, turns, ...flags } = readFlags(FLAGS);
   const cores = cpus();
   console.log(`No model is called: replies are scripted, and come over loopback after ${latencyMs} ms.
 A run makes ${TURNS} model calls, changes two files, passes a check and ends as a branch.

@@ -1,4 +1,4 @@
-// What the conformance, smoke and end-to-end scripts share: scratch projects, commands and a report.
+// What the conformance, smoke, soak and end-to-end scripts share: scratch projects, commands and a report.
 import { execFile } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -16,8 +16,8 @@ export function writeFiles(root, files = {}) {
 }
 
 /** Gives `work` a project folder, and an environment that has only PATH and a home of its own with `config`. */
-export async function inScratch({ files, config }, work) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "vera-scratch-")));
+export async function inScratch({ files, config, under = tmpdir() }, work) {
+  const root = realpathSync(mkdtempSync(join(under, "vera-scratch-")));
   const [cwd, home] = [join(root, "project"), join(root, "home")];
   try {
     mkdirSync(cwd);
@@ -26,7 +26,7 @@ export async function inScratch({ files, config }, work) {
       ".vera/config.json": JSON.stringify({ sandbox: "off", ...config }),
       ".gitconfig": "[user]\nname = Test\nemail = test@example.invalid\n",
     });
-    return await work({ cwd, env: { PATH: process.env.PATH, HOME: home } });
+    return await work({ root, cwd, env: { PATH: process.env.PATH, HOME: home } });
   } finally {
     rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   }
