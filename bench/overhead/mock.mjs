@@ -1,6 +1,7 @@
-// A Chat Completions server, as a process of its own. The address says how many turns a run has and how long each takes.
+// A Chat Completions server, as a process of its own. The address says how many turns a run has, and their pace.
 // It parses no request, so that it adds as little as it can to any contender's time.
 import { createServer } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { MOST_TURNS, RESULT, TEXT } from "./stage/task.mjs";
 
 function event(turn, fields) {
@@ -35,7 +36,7 @@ function reply(turn, turns, tokens) {
 }
 
 const server = createServer((request, response) => {
-  const [turns, latencyMs] = request.url.split("/").slice(1, 3).map(Number);
+  const [turns, latencyMs, gapMs] = request.url.split("/").slice(1, 4).map(Number);
   let [size, tail] = [0, []];
   request.on("data", (piece) => {
     size += piece.length;
@@ -46,9 +47,12 @@ const server = createServer((request, response) => {
     const turn = Number.parseInt(text.slice(text.lastIndexOf('"call_') + 6), 10) || 0;
     // Nobody may win by sending less of the conversation.
     if (size < turn * RESULT.length) return void response.writeHead(400).end("The history is incomplete.");
-    const send = () => {
+    const send = async () => {
       response.writeHead(200, { "content-type": "text/event-stream" });
-      for (const piece of reply(turn, turns, size >> 2)) response.write(piece);
+      for (const piece of reply(turn, turns, size >> 2)) {
+        response.write(piece);
+        if (gapMs > 0) await sleep(gapMs);
+      }
       response.end();
     };
     if (latencyMs > 0) setTimeout(send, latencyMs);

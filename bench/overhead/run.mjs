@@ -6,8 +6,8 @@ import { parseArgs } from "node:util";
 import { install } from "./install.mjs";
 import { LONGEST_S, names, TooSlow, works } from "./works.mjs";
 
-/** A peer that is this many times behind the best peer in every row gets no further rounds. */
-const FAR_BEHIND = 3;
+/** A peer that is this many times behind the best peer in every row after some rounds gets no further ones. */
+const [FAR_BEHIND, LEAST_ROUNDS] = [3, 3];
 
 const { values, positionals } = parseArgs({
   options: { rounds: { type: "string", default: "7" }, only: { type: "string" } },
@@ -38,9 +38,9 @@ async function measure({ rows, contenders, go, exact }, origin) {
         goes[name].push(rows.map(() => Number.POSITIVE_INFINITY));
       }
     }
-    playing = playing.filter(
-      (name) => !isPeer(name) || rows.some((_, row) => figure(name, row) < FAR_BEHIND * best(row)),
-    );
+    const isClose = (name) => rows.some((_, row) => figure(name, row) < FAR_BEHIND * best(row));
+    const playsOn = (name) => isClose(name) || (round + 1 < LEAST_ROUNDS && Number.isFinite(figure(name, 0)));
+    playing = playing.filter((name) => !isPeer(name) || playsOn(name));
   }
   return rows.map((_, row) => Object.fromEntries(Object.keys(goes).map((name) => [name, figure(name, row)])));
 }
@@ -65,13 +65,10 @@ for (const name of chosen) {
     const peers = Object.keys(figures).filter(isPeer);
     const lead = Math.min(...peers.map((peer) => figures[peer])) / figures.vera;
     const cells = Object.keys(names).map((contender) => cellOf(figures[contender]));
-    print([
-      title,
-      ...cells,
-      `${(Math.floor(lead * 10) / 10).toFixed(1)}x`,
-      `${target}x${lead >= target ? "" : ", missed"}`,
-    ]);
-    if (!(lead >= target)) process.exitCode = 1;
+    const isMet = Number.isFinite(lead) && lead >= target;
+    const shown = Number.isFinite(lead) ? `${(Math.floor(lead * 10) / 10).toFixed(1)}x` : "unknown";
+    print([title, ...cells, shown, `${target}x${isMet ? "" : ", missed"}`]);
+    if (!isMet) process.exitCode = 1;
   }
 }
 mock.kill();

@@ -57,15 +57,9 @@ const loop = (settings, figures) => ({
   go: (contender, origin) => inScratch((go) => go("loop.mjs", { contender, origin, ...settings }).then(figures)),
 });
 
-const durable = (steps, figures) => ({
+const durable = (work) => ({
   contenders: ["vera", "langgraph", "mastra", "floor"],
-  go: (contender) =>
-    inScratch(async (go, cwd) => {
-      const { ms, id } = await go("durable.mjs", { contender, steps });
-      const megabytes = sizeOf(cwd, /^$/) / 1e6;
-      const resumed = await go("durable.mjs", { contender, steps, id });
-      return figures({ stepMs: ms / steps, megabytes, resumeMs: resumed.sinceSpawnMs });
-    }),
+  go: (contender) => inScratch((go, cwd) => work((settings) => go("durable.mjs", { contender, ...settings }), cwd)),
 });
 
 const packages = {
@@ -94,15 +88,27 @@ export const works = {
       megabytes,
     ]),
   },
+  paced: {
+    rows: [["100 runs at once, chunks 10 ms apart: CPU, s", 2]],
+    ...loop({ turns: 5, runs: 100, gapMs: 10 }, ({ cpuMs }) => [cpuMs / 1000]),
+  },
   "1000-steps": {
     rows: [
       ["A durable step of 1,000, ms", 2],
       ["Disk for 1,000 steps, MB", 3],
       ["Resuming 1,000 steps, ms", 4],
     ],
-    ...durable(1000, ({ stepMs, megabytes, resumeMs }) => [stepMs, megabytes, resumeMs]),
+    ...durable(async (go, cwd) => {
+      const { ms, id } = await go({ steps: 1000 });
+      // SQLite's write-ahead log does not grow with the run, and a clean close would remove it.
+      const megabytes = sizeOf(cwd, /-(wal|shm)$/) / 1e6;
+      return [ms / 1000, megabytes, (await go({ steps: 1000, id })).sinceSpawnMs];
+    }),
   },
-  "10000-steps": { rows: [["A durable step of 10,000, ms", 2]], ...durable(10_000, ({ stepMs }) => [stepMs]) },
+  "10000-steps": {
+    rows: [["A durable step of 10,000, ms", 2]],
+    ...durable(async (go) => [(await go({ steps: 10_000 })).ms / 10_000]),
+  },
   size: {
     rows: [["Installed size, MB", 3]],
     contenders: Object.keys(packages),

@@ -1,9 +1,11 @@
-// What must hold of a run at any time, judged from the trace, the files and the provider. Each gives its complaints.
+// What must hold of a run at any time, judged from the trace, the files and the provider's bill. Each gives its complaints.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { jobs, onceOnly } from "./programs.mjs";
 
 export const prices = { input: 2, output: 10, cacheRead: 0.2, cacheWrite: 2.5 };
+
+const doubt = /may have partly run|ENOSPC|no space|disk is full/i;
 
 const linesOf = (file) => (existsSync(file) ? readFileSync(file, "utf8").split("\n") : []);
 const times = (lines, line) => lines.filter((other) => other === line).length;
@@ -20,10 +22,11 @@ function callsOf({ model, trace, cwd }) {
 }
 
 function wrongCalls(world) {
-  return callsOf(world).flatMap(({ token, tool, spoilt, result, began, ended }) => {
+  return callsOf(world).flatMap(({ token, tool, spoilt, result, latest, began, ended }) => {
     if (began > 1) return `repeated: the call ${token} ran ${began} times`;
     if (spoilt) return began > 0 ? `unfinished reply: its call ${token} ran` : [];
-    const inDoubt = /may have partly run|ENOSPC|no space|disk is full/i.test(result);
+    const inDoubt = doubt.test(result);
+    if (!inDoubt && doubt.test(latest)) return `lost: the call ${token} had a result, and is now in doubt`;
     // A later write replaces the mark of an earlier one.
     if (result === undefined || inDoubt || ended > 0 || tool === "write") return [];
     return `lost: the call ${token} left no mark, and the model was told "${result}"`;
@@ -57,6 +60,22 @@ function wrongSteps({ trace }) {
   return problems;
 }
 
+/** The journal only grows, and nothing that ended in it is taken up again. This covers effects that leave no mark. */
+function wrongJournal(world) {
+  const runs = join(world.cwd, ".chimera/runs");
+  const [runId = ""] = existsSync(runs) ? readdirSync(runs) : [];
+  const [before = [], lines] = [world.journalSoFar, linesOf(join(runs, runId, "journal.jsonl")).slice(0, -1)];
+  world.journalSoFar = lines;
+  if (before.some((line, at) => line !== lines[at])) return ["lost: a whole line of the journal has changed or gone"];
+  const ended = new Set();
+  return lines.flatMap((line) => {
+    const { type, key } = JSON.parse(line);
+    if (["begin", "end"].includes(type) && ended.has(key)) return `repeated: ${key} had ended`;
+    if (type === "end") ended.add(key);
+    return [];
+  });
+}
+
 /** The share of the budget that the provider has billed. */
 export function billedShare({ gateway, budget }) {
   const { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = gateway.provider.usage;
@@ -86,6 +105,7 @@ export const audit = (world, status) => [
   ...wrongCalls(world),
   ...lostReplies(world),
   ...wrongSteps(world),
+  ...wrongJournal(world),
   ...passedBudget(world),
   ...(status === "completed" ? falseCompletion(world) : []),
   ...world.gateway.provider.rejections.map(({ message }) => `invalid request: ${message}`),

@@ -7,6 +7,15 @@ import { faultsOf } from "./faults.mjs";
 
 /** Vera would wait ten minutes on a silent stream. The gateway drops it sooner. */
 const patienceMs = 1500;
+/** A prime above their number, so that like faults do not come in a row. */
+const stride = 101;
+
+const turns = {};
+/** Faults take turns across all the runs of a protocol, so that none is left out by chance. */
+function nextFault(api, faults) {
+  turns[api] = (turns[api] ?? -1) + 1;
+  return faults[(turns[api] * stride) % faults.length];
+}
 
 /** `reply(request, isSpoilt)` plays the model. `onTraffic` hears of each call's start and end. */
 export async function startGateway({ api, dice, failing, reply, onTraffic }) {
@@ -19,7 +28,7 @@ export async function startGateway({ api, dice, failing, reply, onTraffic }) {
   const log = { calls: 0, dealt: [] };
 
   const server = createServer((request, response) => {
-    const fault = dice.chance(failing) ? dice.pick(faults) : undefined;
+    const fault = dice.chance(failing) ? nextFault(api, faults) : undefined;
     log.calls++;
     if (fault) log.dealt.push(fault);
     onTraffic();

@@ -3,6 +3,9 @@ import { play } from "./play.mjs";
 import { series } from "./series.mjs";
 import { apis, inWorld, kinds } from "./world.mjs";
 
+/** From this many kills on, everything that can go wrong must have had its turn. */
+const fullSize = 1000;
+
 const kill = { strike: (child) => child.kill("SIGKILL"), settle: ({ killed }) => ({ landed: killed }) };
 
 export async function soakKills(flags) {
@@ -12,6 +15,15 @@ export async function soakKills(flags) {
   const completed = results.filter(({ status }) => status === "completed").length;
   const faults = results.flatMap((run) => run.faults);
   const closest = Math.max(...results.map((run) => run.closest));
+  const undealt = apis
+    .flatMap((api) => faultsOf(api).map(({ name }) => `${api} ${name}`))
+    .filter((fault) => !faults.includes(fault));
+  const gaps = [
+    ...undealt,
+    ...kinds.filter((kind) => killsOf(kind) === 0).map((kind) => `a kill of a ${kind} run`),
+    ...["budgetPauses", "questions"].filter((field) => total(field) === 0),
+  ];
+  if (flags.kills >= fullSize && gaps.length > 0) throw new Error(`The soak never came to: ${gaps.join(", ")}.`);
   return [
     `${total("blows")} kills of a live process (${kinds.map((kind) => `${kind} ${killsOf(kind)}`).join(", ")})`,
     `${results.length} runs: ${completed} completed, and ${results.length - completed} that could not be met failed`,

@@ -42,6 +42,7 @@ export function scriptedModel({ flaw, wordy }) {
         if (!known || !result) return [];
         // Compaction may shorten a result later on.
         known.result ??= result.text;
+        known.latest = result.text;
         return known;
       }),
     );
@@ -61,7 +62,7 @@ export function scriptedModel({ flaw, wordy }) {
 
   function judge({ messages }) {
     const met = (id) => !(flaw === "refused" && id === "goal");
-    const listed = /<criteria>\n(.*?)<\/criteria>/s.exec(messages[0].text)[1];
+    const listed = /<criteria>\n(.*?)<\/criteria>/s.exec(messages.map(({ text }) => text).join("\n"))[1];
     const criteria = [...listed.matchAll(/^- (\S+):/gm)].map(([, id]) => ({ id, met: met(id), evidence: "I looked." }));
     return { json: { confidence: 0.9, criteria, issues: [] } };
   }

@@ -1,4 +1,4 @@
-// Parks a run of each kind near its end, and resumes it from its journal cut at each byte of the last record.
+// Parks a run of each kind near its end, and resumes it from its journal cut at each byte from its last result on.
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -27,7 +27,7 @@ async function cutEverywhere(world, stride) {
   const before = evidence();
   const file = join(world.cwd, ".chimera/runs", runId, "journal.jsonl");
   const whole = readFileSync(file);
-  const start = whole.lastIndexOf("\n", -2) + 1;
+  const start = whole.lastIndexOf('\n{"type":"end"') + 1;
   const runtime = await resumers[world.kind](world);
   let cuts = 0;
   for (let length = start; length < whole.length; length += stride, cuts++) {
@@ -38,7 +38,7 @@ async function cutEverywhere(world, stride) {
       assert.deepEqual(standing(await world.runs.get(runId)), parked);
       assert.deepEqual(evidence(), before);
     } catch (error) {
-      throw new Error(`The ${world.kind} run, cut at byte ${length - start} of its last record: ${error.message}`);
+      throw new Error(`The ${world.kind} run, cut ${whole.length - length} bytes short: ${error.message}`);
     }
   }
   return cuts;

@@ -1,13 +1,13 @@
 // One measurement of one contender's agent loop. It prints its figures, and fails if any run did less than it should.
 import { RESULT, TEXT } from "./task.mjs";
 
-const { contender, origin, turns, runs = 1, latencyMs = 0, cold } = JSON.parse(process.argv[2]);
+const { contender, origin, turns, runs = 1, latencyMs = 0, gapMs = 0, cold } = JSON.parse(process.argv[2]);
 const { prepare } = await import(`./loop/${contender}.mjs`);
 
-async function measure(turns, runs, latencyMs) {
+async function measure(turns, runs, pace) {
   let [calls, streamed] = [0, 0];
   const run = await prepare({
-    baseUrl: `${origin}/${turns}/${latencyMs}/v1`,
+    baseUrl: `${origin}/${turns}/${pace}/v1`,
     lookup: () => ++calls && RESULT,
     onText: (text) => (streamed += text.length),
   });
@@ -20,5 +20,5 @@ async function measure(turns, runs, latencyMs) {
 }
 
 // A run of two turns loads whatever a contender loads on first use.
-if (!cold) await measure(2, 1, 0);
-process.stdout.write(`${JSON.stringify(await measure(turns, runs, latencyMs))}\n`, () => process.exit());
+if (!cold) await measure(2, 1, "0/0");
+process.stdout.write(`${JSON.stringify(await measure(turns, runs, `${latencyMs}/${gapMs}`))}\n`, () => process.exit());
