@@ -17,7 +17,6 @@ const runtime = defineConfig({
     review: "examples/sdk-reviewer/main.ts",
   },
   platform: "node",
-  target: "node20.19",
   fixedExtension: false,
   dts: true,
   // A library's ES build can be cut down to what is used.

@@ -17,7 +17,7 @@ export default defineConfig({
           expect,
         },
       },
-      // These need outside programs: bubblewrap, toolchains, llama-server.
+      // These need outside programs, such as bubblewrap and llama-server, or are exhaustive and slow.
       {
         test: {
           name: "services",

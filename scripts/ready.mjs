@@ -1,5 +1,5 @@
 // Installs and builds whatever is missing or stale, so that `npm start` and `npm test` work in a fresh clone.
-// It runs before any dependency exists, on Node 20, and keeps standard output free for the command that follows.
+// It runs before any dependency exists, and keeps standard output free for the command that follows.
 import { spawnSync } from "node:child_process";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";

@@ -1,17 +1,14 @@
 // The stage: a folder with the peers, Vera as it is packed, and the programs that drive them.
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { checkout } from "../../scripts/workflows/scratch.mjs";
 
 /** The peers stay between runs, since they take minutes to install. */
 export const stage = join(checkout, ".cache/bench");
 
-// Where SQLite has to be compiled, it must be for the Node that runs this, and not for the system's.
-const nodedir = join(checkout, `node_modules/node/node_modules/node-${process.platform}-${process.arch}`);
-const env = { ...process.env, ...(existsSync(nodedir) && { npm_config_nodedir: nodedir }) };
 const npm = (cwd, ...args) =>
-  execFileSync("npm", [...args, "--no-audit", "--no-fund", "--loglevel=error"], { cwd, env, maxBuffer: 2 ** 28 });
+  execFileSync("npm", [...args, "--no-audit", "--no-fund", "--loglevel=error"], { cwd, maxBuffer: 2 ** 28 });
 
 export function install() {
   mkdirSync(stage, { recursive: true });

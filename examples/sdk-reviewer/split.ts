@@ -61,7 +61,7 @@ function splitLine(line: DiffLine, maxBytes: number): DiffLine[] {
   if (bytes(showLine(line)) <= maxBytes) return [line];
   const room = new Uint8Array(maxBytes - bytes(showLine({ ...line, text: "" })));
   const pieces: DiffLine[] = [];
-  for (let rest = line.text; rest; ) {
+  for (let rest = line.text; rest;) {
     const { read } = new TextEncoder().encodeInto(rest, room);
     pieces.push({ ...line, text: rest.slice(0, read) });
     rest = rest.slice(read);

@@ -13,7 +13,7 @@ const mapValues = (record, change) =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
 
 async function until(holds) {
-  for (const end = Date.now() + patienceMs; !(await holds()) && Date.now() < end; ) await sleep(25);
+  for (const end = Date.now() + patienceMs; !(await holds()) && Date.now() < end;) await sleep(25);
 }
 
 /** A project, a scripted model, and what has happened to them. */

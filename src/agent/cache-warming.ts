@@ -21,16 +21,15 @@ export async function queueForCache(
   signal: AbortSignal,
 ): Promise<() => void> {
   if (first?.role !== "user" || !first.shared || first.text.length < leastCharacters) return () => {};
-  const known = entries.get(model.adapter) ?? new Map();
-  entries.set(model.adapter, known);
+  const known = entries.getOrInsertComputed(model.adapter, () => new Map());
   const now = performance.now();
   for (const [key, { at }] of known) if (now - at > warmForMs) known.delete(key);
 
   const key = `${model.id} ${model.effort} ${prefixHash} ${sha256(first.text)}`;
   const ahead = known.get(key);
   if (!ahead) {
-    let start = () => {};
-    known.set(key, { started: new Promise<void>((resolve) => (start = resolve)), at: now });
+    const { promise: started, resolve: start } = Promise.withResolvers<void>();
+    known.set(key, { started, at: now });
     return start;
   }
   const over = new AbortController();

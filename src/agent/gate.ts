@@ -3,7 +3,7 @@ import type { Access } from "../tools/tool.ts";
 import { confines } from "../workspace/confinement.ts";
 import type { Location, Placement, Workspace } from "../workspace/types.ts";
 import { allows, allowsTool, denial, doubt, isMcpRule, toolDenial } from "./command-rules.ts";
-import type { Decision, Policy, Posture } from "./policy.ts";
+import { type Decision, ordinaryChange, type Policy, type Posture } from "./policy.ts";
 import { guardedWrite, riskOf } from "./risky-commands.ts";
 import { parseLine } from "./shell-line.ts";
 
@@ -33,7 +33,7 @@ export async function judge(access: Access, policy: Policy, workspace: Workspace
       location?.readable && !location.secret && !isPrivate(location) ? undefined : location && riskAt(location),
     );
   if (location?.guarded) return refuseGuarded(location);
-  const ordinary = posture === "auto" || allowed ? undefined : "it makes a change";
+  const ordinary = posture === "auto" || allowed ? undefined : ordinaryChange;
   return decide(posture, (location && riskAt(location)) ?? ordinary);
 }
 

@@ -160,7 +160,7 @@ async function callOne(
       const used = error.usage ?? (streamed > 0 ? estimate(Math.ceil(streamed / 3)) : undefined);
       const retryInMs = retries ? Math.max(delay, tries > triesPerModel ? 1000 : 0) : compacts ? 0 : undefined;
       const failure = { kind: error.kind, message: context.workspace.redact(error.message) };
-      const forfeit = streamed > 0 || error.hadOutput || undefined;
+      const forfeit = streamed > 0 || error.mayBeBilled || undefined;
       effect.mark({
         model: model.name,
         error: failure,

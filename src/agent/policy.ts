@@ -21,3 +21,6 @@ export type Decision =
   | { answer: "run"; placement: Placement }
   | { answer: "ask"; placement: Placement; reason: string }
   | { answer: "refuse"; reason: string };
+
+/** The gate's reason for a change with no other risk. A secret file, or one outside the workspace, gets another. */
+export const ordinaryChange = "it makes a change";

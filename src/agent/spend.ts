@@ -26,6 +26,9 @@ export const amountOf = ({ usage, usd }: Charge): Amount => ({
 
 export const sum = (a: Amount, b: Amount): Amount => ({ tokens: a.tokens + b.tokens, usd: a.usd + b.usd });
 
+const larger = (a: Amount | undefined, b: Amount | undefined): Amount | undefined =>
+  a && b ? { tokens: Math.max(a.tokens, b.tokens), usd: Math.max(a.usd, b.usd) } : (a ?? b);
+
 export const nothing: Amount = { tokens: 0, usd: 0 };
 
 /**
@@ -71,7 +74,8 @@ export class Spend {
 
   post(posting: Posting): void {
     const { key, reserve, charge, forfeit } = posting;
-    const charged = forfeit ? this.reserved.get(key) : charge && amountOf(charge);
+    const known = charge && amountOf(charge);
+    const charged = forfeit ? larger(this.reserved.get(key), known) : known;
     if (reserve) this.reserved.set(key, reserve);
     else this.reserved.delete(key);
     if (charged) this.charged = sum(this.charged, charged);

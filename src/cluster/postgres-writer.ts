@@ -59,7 +59,7 @@ export class PostgresWriter implements Writer {
   }
 
   async flush(): Promise<void> {
-    for (const needed = this.#stored + this.#lines.length; this.#stored < needed && !this.failed.aborted; )
+    for (const needed = this.#stored + this.#lines.length; this.#stored < needed && !this.failed.aborted;)
       await this.#sending;
     this.failed.throwIfAborted();
   }

@@ -3,9 +3,10 @@ import { bodyLimit } from "hono/body-limit";
 import * as z from "zod";
 import { messageOf, UsageError } from "../base/errors.ts";
 import { isShortened } from "../sdk/approvals.ts";
+import { whereAsked } from "../sdk/relay.ts";
 import { untrustedRun } from "../sdk/run-origin.ts";
 import { hasEnded } from "../sdk/run-summary.ts";
-import { type Desk, otherHostOf, relayOf } from "./desk.ts";
+import { type Desk, otherHostOf } from "./desk.ts";
 import { bodyOf, Words } from "./input.ts";
 
 const Answer = z.strictObject({ waitId: z.string().min(1), approved: z.boolean(), reason: Words });
@@ -19,12 +20,10 @@ const Resumption = z.strictObject({
 export function actions(desk: Desk) {
   const { runs } = desk.board;
 
-  async function answer(runId: string, { waitId, ...given }: z.output<typeof Answer>): Promise<string> {
+  async function answer(shownIn: string, { waitId: shown, ...given }: z.output<typeof Answer>): Promise<string> {
+    const { runId, waitId } = await whereAsked(runs, shownIn, shown);
     const run = await runs.get(runId);
     const wait = run.waits.find(({ id }) => id === waitId);
-    const parent = (await runs.isUnfinished(run.parentRunId)) ? await runs.get(run.parentRunId as string) : undefined;
-    const relay = wait && relayOf(parent, wait);
-    if (parent && relay) return answer(parent.runId, { ...given, waitId: relay.id });
     if (given.approved && isShortened(wait?.detail)) {
       const advice = `To approve it unseen, run \`vera approve ${runId} ${waitId}\`.`;
       throw new UsageError("shortened", `Only a part of this can be shown. ${advice}`);

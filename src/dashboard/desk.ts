@@ -17,13 +17,6 @@ export interface Desk {
 export const otherHostOf = ({ host }: Desk, run: RunSummary<unknown>): string | undefined =>
   run.host === host ? undefined : run.host;
 
-type Asked = Pick<Approval, "summary" | "detail" | "reason">;
-
-/** A run whose agent waits for another puts that one's question itself, and hands the answer on. */
-export const relayOf = (parent: RunSummary<unknown> | undefined, { summary, detail, reason }: Asked) =>
-  parent &&
-  questionsOf(parent).find((own) => own.summary === summary && own.detail === detail && own.reason === reason);
-
 export function approvalsOf(desk: Desk, run: RunSummary<unknown>, untrusted: boolean): Approval[] {
   return questionsOf(run).map(({ id, summary, reason, detail }) => ({
     id,

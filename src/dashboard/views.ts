@@ -5,10 +5,11 @@ import { clip, oneLine } from "../base/text.ts";
 import { listLessons } from "../harness/lessons/listing.ts";
 import type { Listing } from "../sdk/chronicle/board.ts";
 import { factsOf } from "../sdk/chronicle/facts.ts";
+import { relayOf } from "../sdk/relay.ts";
 import { caveatOn } from "../sdk/report/checks.ts";
 import { clusterHost } from "../sdk/run-origin.ts";
 import { questionsOf, type RunSummary } from "../sdk/run-summary.ts";
-import { approvalsOf, type Desk, otherHostOf, relayOf } from "./desk.ts";
+import { approvalsOf, type Desk, otherHostOf } from "./desk.ts";
 import { parsed } from "./input.ts";
 import type { Approval, Pulse, RunChanges, RunList, RunPage, RunRow, StepDiff } from "./protocol.ts";
 

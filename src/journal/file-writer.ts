@@ -58,7 +58,7 @@ export class FileWriter implements Writer {
   async flush(): Promise<void> {
     await this.#backlog;
     // Branches that flush at the same time share one sync.
-    for (const needed = this.#written; !this.#failure && this.#synced < needed; ) {
+    for (const needed = this.#written; !this.#failure && this.#synced < needed;) {
       this.#syncing ??= this.#sync();
       await this.#syncing;
     }

@@ -77,7 +77,7 @@ export class Journal {
     this.#observers.push(observer);
   }
 
-  /** Returns the record as a later process would read it. */
+  /** Returns the record as a later process would read it. Where none ever will, it is spared the copy. */
   append<E extends Entry>(entry: E): E & JournalRecord {
     let record = { ...entry, at: this.clock.now(), ran: Math.round(this.stopwatch.ms) } as E & JournalRecord;
     if (!this.writer.forgets) {

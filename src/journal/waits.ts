@@ -79,10 +79,8 @@ export class Waits {
   }
 
   #put(wait: Wait): Open {
-    const open = { askers: [] as string[], asking: this.#asker && new AbortController() } as Open;
-    open.answered = new Promise((resolve) => {
-      open.resolve = resolve;
-    });
+    const { promise: answered, resolve } = Promise.withResolvers<Answer>();
+    const open: Open = { askers: [], asking: this.#asker && new AbortController(), answered, resolve };
     this.#open.set(wait.hash, open);
     if (this.#asker) this.#consult(this.#asker, wait, open).then(() => this.#onAsked(), this.#onAsked);
     return open;

@@ -16,8 +16,8 @@ export interface ModelErrorDetails extends ErrorOptions {
   retryAfterMs?: number | undefined;
   /** What the provider reported before the call failed. */
   usage?: Usage | undefined;
-  /** The model had begun to write, so it may be billed for more than arrived. */
-  hadOutput?: boolean | undefined;
+  /** The model may have written more than arrived, and been paid for it. */
+  mayBeBilled?: boolean | undefined;
 }
 
 /** One failed try at a model call. Its message never holds a key. */
@@ -26,7 +26,7 @@ export class ModelError extends VeraError {
   readonly status: number | undefined;
   readonly retryAfterMs: number | undefined;
   readonly usage: Usage | undefined;
-  readonly hadOutput: boolean | undefined;
+  readonly mayBeBilled: boolean | undefined;
 
   constructor(kind: ModelErrorKind, message: string, details: ModelErrorDetails = {}) {
     super(`model_${kind}`, message, details);
@@ -34,6 +34,6 @@ export class ModelError extends VeraError {
     this.status = details.status;
     this.retryAfterMs = details.retryAfterMs;
     this.usage = details.usage;
-    this.hadOutput = details.hadOutput;
+    this.mayBeBilled = details.mayBeBilled;
   }
 }

@@ -66,8 +66,7 @@ export class Conversation {
 
   /** Waits until the background runs have ended or parked, or the process is told to end. */
   async finish(): Promise<void> {
-    let giveUp = () => {};
-    const signalled = new Promise<void>((resolve) => (giveUp = resolve));
+    const { promise: signalled, resolve: giveUp } = Promise.withResolvers<unknown>();
     for (const signal of endingSignals) process.once(signal, giveUp);
     await Promise.race([this.desk.idle(), signalled]).finally(() => {
       for (const signal of endingSignals) process.off(signal, giveUp);

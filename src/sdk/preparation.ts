@@ -13,6 +13,7 @@ import { driftSince, snapshotsOf } from "./drift.ts";
 import { castGoal, checksOf, fromCatalog, type GoalCast, newGoal } from "./goal-cast.ts";
 import { withFlow, writeHandOver } from "./goal-flow.ts";
 import { type GoalOptions, requireGlobs } from "./goal-options.ts";
+import { keylessJson } from "./keyless.ts";
 import { chosen, configuredPermissions } from "./permissions.ts";
 import { type PinnedGoal, type Remembered, type Resumption, recall } from "./pinned.ts";
 import { choicesIn, type RunChoices, type Settings } from "./resumption.ts";
@@ -67,13 +68,7 @@ export async function pinGoal(request: NewGoal, options: RunChoices, place?: Pla
   const proposed = [...new Set(request.proposedChecks)].filter((line) => !commands(plain.checks).includes(line));
   plain.checks = [...plain.checks, ...proposed.map((command) => ({ command, trusted: false }))];
   const goal = flow ? withFlow(plain, flow, setup.dir) : plain;
-  const stored = JSON.stringify([goal.checks, flow]);
-  if (atHome.workspace.redact(stored) !== stored) {
-    throw new UsageError(
-      "bad_check",
-      `A check${flow ? " or a brief" : ""} holds a provider's API key, which would be stored with the run. Take it out.`,
-    );
-  }
+  keylessJson(atHome.workspace, [goal.checks, flow], "bad_check", flow ? "A check or a brief" : "A check");
   await atHome.noteProblems();
 
   const worktree = request.worktree ? await (await worktrees()).planWorktree(setup, runId) : undefined;

@@ -8,6 +8,7 @@ import type { Scope } from "../journal/scope.ts";
 import { turnOptions } from "./agent-turn.ts";
 import type { Casting } from "./casting.ts";
 import { type Flow, StepError, type Workflow } from "./define-workflow.ts";
+import { keylessJson } from "./keyless.ts";
 import { requireKnown } from "./setup.ts";
 import { type Begun, type Retries, Trail } from "./workflow-retries.ts";
 import {
@@ -143,7 +144,8 @@ export async function runWorkflow<Input>(
   }
 
   try {
-    const output = JSON.parse(JSON.stringify(await workflow.run(flow, input)) ?? "null");
+    const returned = await workflow.run(flow, input);
+    const output = JSON.parse(keylessJson(run.context.workspace, returned, "bad_output", "The workflow's output"));
     await windDown();
     return { status: "completed", result: { output } };
   } catch (error) {

@@ -1,6 +1,6 @@
 import type { Limits } from "../agent/budget.ts";
 import { defined } from "../base/defined.ts";
-import { messageOf, UsageError } from "../base/errors.ts";
+import { UsageError } from "../base/errors.ts";
 import type { AgentDefinition } from "../catalog/agent-definition.ts";
 import { Journal } from "../journal/journal.ts";
 import type { Store } from "../journal/store.ts";
@@ -10,6 +10,7 @@ import { Casting } from "./casting.ts";
 import type { Workflow, WorkflowHost, WorkflowOptions } from "./define-workflow.ts";
 import { type Attempt, attemptRun, standsAsItIs } from "./durable-attempt.ts";
 import { shielded } from "./events.ts";
+import { keylessJson } from "./keyless.ts";
 import { onResume, type Permissions } from "./permissions.ts";
 import { type Pinned, type Resumption, recall, remember } from "./pinned.ts";
 import { postSign, storeIn } from "./run-folders.ts";
@@ -106,11 +107,7 @@ export async function pinWorkflow<Input>(
   input: Input,
   budget: Partial<Limits> | undefined,
 ): Promise<PinnedWorkflow<Input>> {
-  try {
-    JSON.stringify(input);
-  } catch (cause) {
-    throw new UsageError("bad_input", `A workflow's input must survive JSON: ${messageOf(cause)}`, { cause });
-  }
+  keylessJson(casting.workspace, input, "bad_input", "A workflow's input");
   await casting.setup.budgetWith(budget);
   const { permissions } = casting;
   return { input, agents: await casting.catalogAgents(), permissions, budget: defined(budget), logs: [] };

@@ -12,6 +12,7 @@ import type { TurnOptions } from "./agent-turn.ts";
 import { bind, setUpBound } from "./binding.ts";
 import type { Casting } from "./casting.ts";
 import type { CheckOptions, CheckOutput, StepOptions, StepSurroundings, Stored } from "./define-workflow.ts";
+import { keylessJson } from "./keyless.ts";
 import type { ModelChoice } from "./model-choice.ts";
 import type { StepOutcome } from "./recorded.ts";
 
@@ -100,7 +101,7 @@ export function codeStep<T>(
     try {
       const value = await inside(() => run({ signal, workspace: context.workspace.root }));
       // What cannot be stored fails the step here, and not the journal later.
-      JSON.stringify(value);
+      keylessJson(context.workspace, value, "bad_step", "Its result");
       return { value: value as Stored<T> };
     } catch (error) {
       if (signal.aborted || error instanceof StorageError) throw error;

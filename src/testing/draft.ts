@@ -50,7 +50,7 @@ const head = (text: string, length: number) =>
 
 function split(text: string, size: number): string[] {
   const pieces = [];
-  for (let rest = text; rest; ) {
+  for (let rest = text; rest;) {
     const piece = head(rest, size) || rest.slice(0, 2);
     pieces.push(piece);
     rest = rest.slice(piece.length);

@@ -15,9 +15,7 @@ export function withEndingsOf(replaced: string, text: string, first: string): st
   const known = new Map<string, string[]>();
   for (const line of replaced.split("\n").slice(0, -1).reverse()) {
     const [content, ending] = line.endsWith("\r") ? [line.slice(0, -1), "\r\n"] : [line, "\n"];
-    const endings = known.get(content) ?? [];
-    endings.push(ending);
-    known.set(content, endings);
+    known.getOrInsert(content, []).push(ending);
   }
   let ending = first;
   const lines = text.split("\n");

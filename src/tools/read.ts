@@ -78,7 +78,7 @@ async function* linesFrom(file: Location, first: number, signal: AbortSignal): A
       throw new ToolError(`${file.shown} is a binary file of ${plural(size, "byte")}, so it is not shown.`);
     }
     lastByte = chunk.at(-1);
-    for (let start = 0; start < chunk.length; ) {
+    for (let start = 0; start < chunk.length;) {
       const end = chunk.indexOf(0x0a, start);
       if (ended + 1 >= first) heldBytes += chunk.copy(held, heldBytes, start, end < 0 ? chunk.length : end);
       if (end < 0) break;

@@ -28,8 +28,10 @@ export class Walk {
   constructor(definition: Definition, inputs: Record<string, unknown>, around: Omit<Setting, "definition" | "facts">) {
     const facts = new Facts(definition, around.host.definitions, inputs, { id: around.context.runId });
     this.#setting = { ...around, definition, facts, item: undefined };
-    this.#steps = stepsById.get(definition) ?? new Map(definition.steps.map((step) => [step.id, step]));
-    stepsById.set(definition, this.#steps);
+    this.#steps = stepsById.getOrInsertComputed(
+      definition,
+      ({ steps }) => new Map(steps.map((step) => [step.id, step])),
+    );
     this.#at = definition.start;
   }
 

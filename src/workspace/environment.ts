@@ -27,7 +27,7 @@ export function withoutKeys(env: NodeJS.ProcessEnv, secrets: readonly string[]):
 
 /**
  * The environment as it was before `npm start` or `npm exec` launched Vera. Left in, npm's additions would give a
- * user's commands Vera's own Node and tools, and point their `npm` at Vera's package.
+ * user's commands Vera's own tools, and point their `npm` at Vera's package.
  */
 export function userEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   if (env.npm_execpath === undefined && env.npm_lifecycle_event === undefined) return { ...env };

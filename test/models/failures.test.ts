@@ -109,6 +109,8 @@ describe("the connection", () => {
     const { adapter } = await connect("anthropic", answer, { idleTimeoutMs });
     const error = await failureOf(adapter.complete(ask()));
     expect(error).toMatchObject({ kind: "transient", message: expect.stringMatching(message) });
+    // The model may have been reasoning unseen.
+    expect(error.mayBeBilled).toBe(!/reach/.test(error.message));
   });
 
   test("a whole reply stands although the server never ends the response", async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { ChimeraRuntime, Runs } from "../../src/index.ts";
 import { ChimeraDesk } from "../../src/sdk/chimeras/desk.ts";
+import { whereAsked } from "../../src/sdk/relay.ts";
 import { byTurn } from "../../src/testing/index.ts";
 import { ask, cel, chimeras, done, shell, workflowFiles } from "../support/chimera.ts";
 import { embedded, role, toolNames } from "../support/embedded.ts";
@@ -148,6 +149,15 @@ describe("a workflow that a goal's agent started", () => {
     await expect(alone.resume(runId)).rejects.toThrow(`is part of run ${goal.runId}`);
     await w.runs.cancel(goal.runId);
     expect((await innerOf(w)).status).toBe("cancelled");
+  });
+
+  test("has its question answered in that goal, which asks it too", async () => {
+    const w = goalWith();
+    const goal = await w.run();
+    const inner = await innerOf(w);
+    for (const waitId of [inner.waits[0].id, undefined])
+      expect(await whereAsked(w.runs, inner.runId, waitId)).toEqual({ runId: goal.runId, waitId: goal.waits[0].id });
+    expect(await whereAsked(w.runs, inner.runId, "other")).toEqual({ runId: inner.runId, waitId: "other" });
   });
 
   test("pauses with it", async () => {

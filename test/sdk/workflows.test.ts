@@ -7,7 +7,7 @@ import { defineWorkflow, Runs, StepError } from "../../src/index.ts";
 import { byTurn, crashSweep } from "../../src/testing/index.ts";
 import { builtCommand, launch } from "../support/cli.ts";
 import { untilAborted } from "../support/clock.ts";
-import { agentFile, embedded, role } from "../support/embedded.ts";
+import { agentFile, embedded, role, served } from "../support/embedded.ts";
 import { bash, call, write } from "../support/goal.ts";
 import { scratch } from "../support/scratch.ts";
 
@@ -396,4 +396,15 @@ test("a crash at any append of a workflow with parallel agents and an approval r
     };
   });
   expect(crashes).toBeGreaterThan(50);
+});
+
+test("a provider's key is stored neither as input, nor as a step's result, nor as output", async () => {
+  const { vera, env, workspace } = await served("anthropic", []);
+  const start = (run, input) => vera.workflow(defineWorkflow({ name: "job", run })).run(input);
+  await expect(start(() => 1, { env })).rejects.toMatchObject({ code: "bad_input" });
+  for (const run of [(flow) => flow.step("settings", () => env), () => env]) {
+    const { runId, status, message } = await start(run);
+    expect([status, message]).toEqual(["failed", expect.stringContaining("holds a provider's API key")]);
+    expect(readFileSync(join(workspace, ".chimera/runs", runId, "journal.jsonl"), "utf8")).not.toContain(env.KEY);
+  }
 });

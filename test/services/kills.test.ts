@@ -32,7 +32,7 @@ describe.skipIf(lacks("bwrap"))("kill -9 at random instants", async () => {
       );
       let args = ["run", goal, "--check", "test -e second.txt"];
       let kills = 0;
-      for (let run = {}; run.status !== "completed"; ) {
+      for (let run = {}; run.status !== "completed";) {
         const { child, done } = c.start(args);
         const ms = waits.shift();
         // An attempt prints its conditions as it begins.

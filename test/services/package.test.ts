@@ -17,14 +17,13 @@ const runtimes = {};
 let root = "";
 
 const withRuntime = (name) => [dirname(runtimes[name]), userEnv.PATH].join(delimiter);
-const npm = (cwd, args, PATH = userEnv.PATH) =>
-  execFileSync("npm", args, { cwd, env: { ...userEnv, PATH }, encoding: "utf8", stdio: "pipe" });
+const npm = (cwd, args) => execFileSync("npm", args, { cwd, env: userEnv, encoding: "utf8", stdio: "pipe" });
 
-function install(name, specs, PATH) {
+function install(name, specs) {
   writeFiles(root, {
-    [`${name}/package.json`]: JSON.stringify({ type: "module", allowScripts: { node: true, bun: true } }),
+    [`${name}/package.json`]: JSON.stringify({ type: "module", allowScripts: { bun: true } }),
   });
-  npm(join(root, name), ["install", "--prefer-offline", ...specs], PATH);
+  npm(join(root, name), ["install", "--prefer-offline", ...specs]);
   return join(root, name, "node_modules/.bin");
 }
 
@@ -48,8 +47,7 @@ const repair = {
 describe.skipIf(lacks("bwrap"))("the package", () => {
   beforeAll(() => {
     root = realpathSync(mkdtempSync(join(tmpdir(), "vera-package-")));
-    const tools = install("runtimes", ["node@20", "bun@1"]);
-    Object.assign(runtimes, { "Node 20": join(tools, "node"), "Node 24": process.execPath, Bun: join(tools, "bun") });
+    Object.assign(runtimes, { Node: process.execPath, Bun: join(install("runtimes", ["bun@latest"]), "bun") });
 
     const source = join(root, "source");
     const listed = git(checkout, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0");
@@ -61,18 +59,16 @@ describe.skipIf(lacks("bwrap"))("the package", () => {
       ["commit", "-qm", "Source"],
     ])
       git(source, ...args);
-    install("git", [`git+file://${source}`], withRuntime("Node 20"));
+    install("git", [`git+file://${source}`]);
     const tarball = npm(checkout, ["pack", "-s", "--pack-destination", root]).trim();
-    install("tarball", [join(root, tarball)], withRuntime("Node 20"));
+    install("tarball", [join(root, tarball)]);
   });
   afterAll(() => rmSync(root, { recursive: true, force: true }));
 
   const forms = [
-    ["tarball", "Node 20"],
-    ["tarball", "Node 24"],
+    ["tarball", "Node"],
     ["tarball", "Bun"],
-    ["git", "Node 20"],
-    ["git", "Node 24"],
+    ["git", "Node"],
   ];
   describe.each(forms)("from a %s, on %s", (form, runtime) => {
     const bin = (name) => [...(runtime === "Bun" ? [runtimes.Bun] : []), join(root, form, "node_modules/.bin", name)];
@@ -180,9 +176,9 @@ describe.skipIf(lacks("bwrap"))("the package", () => {
     ).toBe("");
   });
 
-  test("starts from a fresh clone with npm start alone, where the person is, and with the person's own Node", async () => {
+  test("starts from a fresh clone with npm start alone, where the person is, and with none of Vera's own tools", async () => {
     git(root, "clone", "-q", "source", "clone");
-    const c = await cli({ worker: () => "Nothing to do." }, { path: withRuntime("Node 20") });
+    const c = await cli({ worker: () => "Nothing to do." }, { path: withRuntime("Node") });
     const args = [
       "--prefix",
       join(root, "clone"),
@@ -192,7 +188,7 @@ describe.skipIf(lacks("bwrap"))("the package", () => {
       "run",
       "Look",
       "--check",
-      "node -v | grep ^v20",
+      "! command -v tsdown",
       "--json",
     ];
     const env = { ...userEnv, PATH: c.env.PATH, MOCK_KEY: c.env.MOCK_KEY, VERA_HOME: join(c.env.HOME, ".vera") };

@@ -8,7 +8,7 @@ import { git, scratch, writeFiles } from "../support/scratch.ts";
 
 test("Bun runs the reviewer's source in each documented form", async () => {
   const tools = scratch({ "package.json": JSON.stringify({ allowScripts: { bun: true } }) });
-  execFileSync("npm", ["install", "--prefer-offline", "bun@1"], {
+  execFileSync("npm", ["install", "--prefer-offline", "bun@latest"], {
     cwd: tools,
     env: userEnvironment(process.env),
     stdio: "pipe",

@@ -47,7 +47,7 @@ test("following the offsets yields every line once", async () => {
   const property = fc.asyncProperty(lines, fc.integer({ min: 1, max: 5 }), async (expected, limit) => {
     writeFiles(root, { a: `${expected.join("\n")}\n` });
     const seen = [];
-    for (let offset = 1; offset; ) {
+    for (let offset = 1; offset;) {
       const page = await text("read", { path: "a", offset, limit });
       seen.push(...[...page.matchAll(/^\d+\t(.*)$/gm)].map((match) => match[1]));
       offset = Number(/offset (\d+)/.exec(page)?.[1]);

@@ -1,3 +1,4 @@
+import { durationPattern, millisecondsOf } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { Runs } from "../../sdk/runs.ts";
@@ -5,12 +6,10 @@ import type { Invocation } from "../invocation.ts";
 import { brief, warning } from "../story.ts";
 import { progress, result, resultAsJson, safe } from "../terminal.ts";
 
-const secondsIn: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 const listed = 20;
 
-function millisecondsOf(age: string): number {
-  const [, amount, unit = ""] = /^(\d{1,9}(?:\.\d{1,6})?)([smhdw])$/.exec(age) ?? [];
-  if (amount) return Number(amount) * (secondsIn[unit] ?? 0) * 1000;
+function ageOf(age: string): number {
+  if (durationPattern.test(age)) return millisecondsOf(age);
   throw new UsageError(
     "bad_option",
     `--older-than: write "${age}" as a number and s, m, h, d or w, such as 30d or 0s.`,
@@ -29,7 +28,7 @@ const some = (lines: string[]) =>
 
 export async function prune({ flags, options }: Invocation): Promise<number> {
   const { olderThan = "30d", sessions, dryRun } = flags;
-  const pruned = await Runs.nearest(options).prune({ olderThanMs: millisecondsOf(olderThan), sessions, dryRun });
+  const pruned = await Runs.nearest(options).prune({ olderThanMs: ageOf(olderThan), sessions, dryRun });
   const { removed, kept, evals, objects, freedBytes, notices } = pruned;
   for (const notice of notices) progress(warning(notice));
   if (flags.json) {

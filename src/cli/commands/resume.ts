@@ -2,6 +2,7 @@ import { UsageError } from "../../base/errors.ts";
 import type { Answer } from "../../journal/records.ts";
 import { ChimeraRuntime } from "../../sdk/chimeras/runtime.ts";
 import { HarnessRuntime } from "../../sdk/harness-runtime.ts";
+import { whereAsked } from "../../sdk/relay.ts";
 import type { RunSummary } from "../../sdk/run-summary.ts";
 import { Runs } from "../../sdk/runs.ts";
 import { detach, mustDetach } from "../background.ts";
@@ -37,8 +38,9 @@ export const reject = (call: Invocation, id: string, waitId?: string): Promise<n
 async function answer(call: Invocation, id: string, waitId: string | undefined, given: Answer): Promise<number> {
   if (call.flags.remote) return answerRemotely(call, id, waitId, given);
   if (mustDetach(call)) return detach(call);
-  const { runs, runId } = await Runs.find(id, call.options);
-  const { wait, parked } = await runs.answer(runId, given, waitId);
+  const { runs, runId: named } = await Runs.find(id, call.options);
+  const { runId, waitId: asked } = await whereAsked(runs, named, waitId);
+  const { wait, parked } = await runs.answer(runId, given, asked);
   const summary = await runs.get(runId);
   progress(`${given.approved ? "Approved" : "Rejected"}: ${brief(wait.summary)}`);
   if (parked && summary.host === host) return goOn(call, runs, summary);

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { codeOf, messageOf, UsageError } from "../../base/errors.ts";
+import { messageOf, UsageError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import { startWorker } from "../../sdk/cluster/connect.ts";
 import type { WorkerOptions } from "../../sdk/cluster/options.ts";
@@ -16,9 +16,7 @@ const [isTool, isWorkflow] = [hasMethod("open"), hasMethod("run")];
 /** The workflows and tools that a module exports, alone or in lists. */
 async function exportsOf(file: string): Promise<unknown[]> {
   const module = await import(pathToFileURL(file).href).catch((cause) => {
-    const hint =
-      codeOf(cause) === "ERR_UNKNOWN_FILE_EXTENSION" ? " TypeScript needs Node 22.18 or later; compile it first." : "";
-    throw new UsageError("bad_module", `--module: ${file} cannot be loaded. ${messageOf(cause)}.${hint}`, { cause });
+    throw new UsageError("bad_module", `--module: ${file} cannot be loaded. ${messageOf(cause)}.`, { cause });
   });
   const found = Object.values(module)
     .flat()

@@ -85,7 +85,7 @@ export class LessonFolder {
     const folder = this.#lockFolder();
     mkdirSync(folder, { recursive: true });
     if (!existsSync(join(folder, ".gitignore"))) await writeOnce(join(folder, ".gitignore"), "*\n");
-    for (const began = performance.now(); performance.now() - began < lockPatienceMs; ) {
+    for (const began = performance.now(); performance.now() - began < lockPatienceMs;) {
       const lock = await takeLock(join(folder, "lock"));
       if (lock !== undefined) return lock;
     }

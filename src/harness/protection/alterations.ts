@@ -49,7 +49,7 @@ export async function classifier(
   const targets = await textsOf(snapshots, links);
   const linked = new Map<string, Kind>();
   const kindOf: Classifier = (path) => directly(path) ?? [...linked].find(([target]) => under(target, path))?.[1];
-  for (let known = -1; known < linked.size; ) {
+  for (let known = -1; known < linked.size;) {
     known = linked.size;
     for (const { path, id } of links) {
       const [target, kind] = [join(dirname(path), targets.get(id) ?? ""), kindOf(path)];

@@ -71,7 +71,9 @@ export async function callModel(model: AiSdkModel, request: ModelRequest, option
   const stop = new AbortController();
   const abort = () => stop.abort(signal?.reason);
   const silence = () =>
-    stop.abort(new ModelError("transient", `The model sent nothing for ${idleTimeoutMs / 1000} s.`));
+    stop.abort(
+      new ModelError("transient", `The model sent nothing for ${idleTimeoutMs / 1000} s.`, { mayBeBilled: true }),
+    );
   const timer = setTimeout(silence, idleTimeoutMs);
   signal?.addEventListener("abort", abort);
 

@@ -24,6 +24,9 @@ export function postForEvents<Result>(connection: Connection, post: Post<Result>
   return new Promise((resolve, reject) => new Exchange(connection, post, { resolve, reject }));
 }
 
+/** The model may have been reasoning unseen. */
+const brokenOff = (message: string) => new ModelError("transient", message, { mayBeBilled: true });
+
 type Outcome<Result> = { resolve(result: Result): void; reject(error: unknown): void };
 
 class Exchange<Result> {
@@ -43,7 +46,7 @@ class Exchange<Result> {
     this.#request = request;
     this.#outcome = outcome;
     this.#timer = setTimeout(() => {
-      this.#stop(new ModelError("transient", `${connection.origin} sent nothing for ${idleTimeoutMs / 1000} s.`));
+      this.#stop(brokenOff(`${connection.origin} sent nothing for ${idleTimeoutMs / 1000} s.`));
     }, idleTimeoutMs);
     signal?.addEventListener("abort", this);
     // After the response has begun, its own "close" tells what a broken connection cost.
@@ -81,14 +84,14 @@ class Exchange<Result> {
     });
     // Unlike "data", this takes all the events that have come at once.
     response.on("readable", () => {
-      const bytes: Buffer | null = response.read();
-      if (!bytes || !this.#outcome || this.#result !== undefined) return;
+      const wasWhole = this.#result !== undefined;
       try {
-        parser.feed(decoder.write(bytes));
+        for (let bytes: Buffer | null = response.read(); bytes; bytes = response.read())
+          if (this.#outcome && this.#result === undefined) parser.feed(decoder.write(bytes));
       } catch (error) {
         return this.#stop(error);
       }
-      if (!this.#outcome || response.complete) return;
+      if (!this.#outcome || wasWhole || response.complete) return;
       if (this.#result === undefined) return void this.#timer.refresh();
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.#stop(), lingerMs);
@@ -96,7 +99,7 @@ class Exchange<Result> {
     response.on("close", () => {
       // The request has outlived collections by now, and would take all that these hold along to the old generation.
       response.removeAllListeners("readable").removeAllListeners("close");
-      this.#settle(() => new ModelError("transient", "The stream ended before the reply was complete."));
+      this.#settle(() => brokenOff("The stream ended before the reply was complete."));
     });
   }
 

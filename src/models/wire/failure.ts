@@ -138,7 +138,7 @@ export function presentable(
     status,
     retryAfterMs,
     usage,
-    hadOutput,
+    mayBeBilled: error.mayBeBilled || hadOutput,
     ...(cause !== undefined && { cause }),
   });
 }

@@ -4,7 +4,7 @@ import { TLSSocket } from "node:tls";
 import { HttpsProxyAgent } from "https-proxy-agent";
 
 /**
- * Hands over a tunnel only after its TLS handshake. Node 24 drops a socket that has unread data as poisoned, and a
+ * Hands over a tunnel only after its TLS handshake. Node drops a socket that has unread data as poisoned, and a
  * nearby server's half of the handshake is often there already.
  */
 export class TunnelAgent extends HttpsProxyAgent<string> {

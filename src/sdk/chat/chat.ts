@@ -240,8 +240,8 @@ export class Chat {
   #equip(casting: Casting): () => Promise<void> {
     casting.desk = this.desk;
     casting.warn = this.#options.onWarning;
-    let release = () => {};
-    const held = casting.toolbox.using(() => new Promise<void>((resolve) => (release = resolve)));
+    const { promise: released, resolve: release } = Promise.withResolvers<void>();
+    const held = casting.toolbox.using(() => released);
     return () => {
       release();
       return held;

@@ -1,3 +1,4 @@
+import { ordinaryChange } from "../../agent/policy.ts";
 import type { ApprovalRequest } from "../approvals.ts";
 
 /** What a person can allow for the rest of a conversation. Two requests with one `key` are allowed together. */
@@ -6,9 +7,6 @@ export interface Grant {
   /** What it covers, to show before the person agrees. */
   scope: string;
 }
-
-/** The gate's reason for a change with no other risk. A secret file, or one outside the workspace, gets another. */
-const ordinaryChange = "it makes a change";
 
 /** Undefined for what is asked every time: a high-risk file, a plan, an altered test, a workflow's own question. */
 export function grantFor({ summary, detail, reason }: Pick<ApprovalRequest, "summary" | "detail" | "reason">) {

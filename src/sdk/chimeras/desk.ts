@@ -177,10 +177,7 @@ export class ChimeraDesk {
     const warnings: string[] = [];
     const onEvent = (event: RunEvent) => void (event.type === "attempt" && warnings.push(...event.warnings));
     let seen: RunView | undefined;
-    let onStarted: (run: ChimeraRun) => void;
-    const started = new Promise<ChimeraRun>((resolve) => {
-      onStarted = resolve;
-    });
+    const { promise: started, resolve: onStarted } = Promise.withResolvers<ChimeraRun>();
     const onView = (view: RunView) => {
       const run = this.#roster.describe(view, true, background);
       if (!seen) this.#roster.add(run.runId, background);

@@ -16,6 +16,7 @@ import { driftSince, snapshotsOf } from "../drift.ts";
 import { attemptRun, standsAsItIs } from "../durable-attempt.ts";
 import { shielded } from "../events.ts";
 import { type Anchored, requireGlobs } from "../goal-options.ts";
+import { keylessJson } from "../keyless.ts";
 import { chosen, configuredPermissions, type Permissions } from "../permissions.ts";
 import { type Pinned, type Resumption, recall } from "../pinned.ts";
 import { choicesIn, type Settings, setUpAgain } from "../resumption.ts";
@@ -79,13 +80,7 @@ export async function pinChimera(
   const surroundings = await surroundingsOf(casting);
   const definitions = compiledOf(await findWorkflow(workflow, surroundings, { base: options.cwd, forModel: !!patron }));
   const inputs = resolveInputs(definitions[0], request.inputs ?? {});
-  const stored = JSON.stringify([definitions, inputs]);
-  if (casting.workspace.redact(stored) !== stored) {
-    throw new UsageError(
-      "bad_input",
-      "The workflow or an input holds a provider's API key, which would be stored with the run. Take it out.",
-    );
-  }
+  keylessJson(casting.workspace, [definitions, inputs], "bad_input", "The workflow or an input");
 
   const remembered = choicesIn({ ...settings, posture: undefined });
   const [agents, denied] = [[...surroundings.agents], patron && (patron.denied ?? [])];

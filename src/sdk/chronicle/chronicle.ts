@@ -62,11 +62,10 @@ export class Chronicle {
     const [from, to] = [this.#tree, treeIn(record)];
     this.#tree = to ?? from;
     if (!place || from === undefined || to === undefined || from === to) return;
-    const changes = this.#changes.get(place.step) ?? [];
+    const changes = this.#changes.getOrInsert(place.step, []);
     const last = changes.at(-1);
     if (last?.to === from) last.to = to;
     else changes.push({ part: place.part, from, to });
-    this.#changes.set(place.step, changes);
   }
 
   summary(held: boolean, due?: boolean): RunSummary<unknown> {

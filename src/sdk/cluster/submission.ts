@@ -3,6 +3,7 @@ import { depart } from "../../cluster/departure.ts";
 import { Luggage } from "../../cluster/luggage.ts";
 import { Journal } from "../../journal/journal.ts";
 import type { Casting } from "../casting.ts";
+import { keylessJson } from "../keyless.ts";
 import type { Pinned, PinnedGoal } from "../pinned.ts";
 import { clusterHost } from "../run-origin.ts";
 import type { Link } from "./link.ts";
@@ -25,8 +26,7 @@ export async function submit(
   warn: (text: string) => void,
 ): Promise<void> {
   const { setup: line } = setup.config;
-  if (line !== undefined && workspace.redact(line) !== line)
-    throw new UsageError("bad_config", "`setup` holds a provider's API key, which would be stored with the run.");
+  keylessJson(workspace, line, "bad_config", "`setup`");
   const luggage = new Luggage(setup.dir, scratch.pathFor(`project ${setup.dir}`), pinned.logs);
   await luggage.readRules();
   await requireTravelling(luggage, pinned);

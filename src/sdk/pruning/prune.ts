@@ -99,8 +99,7 @@ async function removeRuns(job: Job, cutOff: number, sessions: boolean) {
   const [removed, kept]: [StoredRun[], KeptRun[]] = [[], [...damaged]];
   const mayGoOn = new Set([...damaged, ...runs.filter(({ resumable }) => resumable)].map(({ runId }) => runId));
   const awaiters = new Map<string, string[]>();
-  for (const { runId, awaited } of runs)
-    for (const child of awaited) awaiters.set(child, [...(awaiters.get(child) ?? []), runId]);
+  for (const { runId, awaited } of runs) for (const child of awaited) awaiters.getOrInsert(child, []).push(runId);
   const wantedBy = ({ runId, parentRunId }: StoredRun) =>
     [parentRunId, ...(awaiters.get(runId) ?? [])].find((other) => other && mayGoOn.has(other));
 

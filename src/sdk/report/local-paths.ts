@@ -5,11 +5,9 @@ export interface Places {
   home?: string | undefined;
 }
 
-const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-
 /** Matches a folder as the whole of a path or as its start, and never as a part of a longer name. */
 const atStartOfPath = (folder: string) =>
-  new RegExp(`(?:file://|(?<![\\w./~]))${literal(folder)}(?:(/)(?=\\S)|(?![\\w-]|\\.\\w))`, "g");
+  new RegExp(`(?:file://|(?<![\\w./~]))${RegExp.escape(folder)}(?:(/)(?=\\S)|(?![\\w-]|\\.\\w))`, "g");
 
 /** A copy of plain data in whose texts those folders are `.` and `~`. It comes before any text is cut short. */
 export function withoutPlaces<T>(data: T, { roots, home }: Places): T {

@@ -46,8 +46,7 @@ export function goalSpans(
   }
 
   function onMove(scope: string, { state, step, why }: Move): void {
-    const pursuit = pursuits.get(scope) ?? {};
-    pursuits.set(scope, pursuit);
+    const pursuit = pursuits.getOrInsert(scope, {});
     pursuit.step = step;
     const stage = stageOf(pursuit);
     if (state === "replanning") tree.end(stage, { status: "setback", error: "setback", message: content?.text(why) });

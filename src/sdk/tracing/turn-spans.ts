@@ -32,9 +32,7 @@ export function turnSpans(tree: SpanTree, content: Content | undefined, rootTurn
 
   function turnAround(key: string): Turn {
     const part = tree.get(turnId(scopeOfKey(key))) ?? tree.root;
-    const turn = turns.get(part) ?? { part, calls: [], unsent: [] };
-    turns.set(part, turn);
-    return turn;
+    return turns.getOrInsert(part, { part, calls: [], unsent: [] });
   }
 
   const say = (key: string, ...messages: Message[]) => void (content && turnAround(key).unsent.push(...messages));

@@ -48,8 +48,7 @@ export class CacheLedger {
 
   /** Prices a request against the entries that are readable now. Scopes share nothing. */
   quote(scope: string, plan: CachePlan): Quote {
-    const entries = this.#scopes.get(scope) ?? new Map<string, Entry>();
-    this.#scopes.set(scope, entries);
+    const entries = this.#scopes.getOrInsert(scope, new Map());
     const arrived = this.#now();
     const hit = plan.reads.findLast(({ key }) => {
       const entry = entries.get(key);

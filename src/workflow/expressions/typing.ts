@@ -30,9 +30,7 @@ export class Typing {
 
   /** The typing of a compiled workflow, which is worked out once. */
   static of(definition: Definition, callees: Callees): Typing {
-    const typing = Typing.#known.get(definition) ?? new Typing(definition, callees, new Set());
-    Typing.#known.set(definition, typing);
-    return typing;
+    return Typing.#known.getOrInsertComputed(definition, () => new Typing(definition, callees, new Set()));
   }
 
   /** Nothing is assumed of the steps and branches in `vague`. */

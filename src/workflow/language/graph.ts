@@ -65,7 +65,7 @@ function dominators(edges: Edges, root: number): Int32Array {
   }
 
   const rest = order.reverse().slice(1);
-  for (let changed = true; changed; ) {
+  for (let changed = true; changed;) {
     changed = false;
     for (const node of rest) {
       const found = (sources[node] ?? []).filter((source) => parent[source] !== -1).reduce(meet);

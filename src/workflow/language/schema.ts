@@ -1,6 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: the descriptions quote the language's own syntax
 import * as z from "zod";
 import { postures } from "../../agent/policy.ts";
+import { durationPattern, millisecondsOf } from "../../base/duration.ts";
 import { efforts } from "../../models/types.ts";
 
 // A message that is given to zod here is "what it must be; what to do".
@@ -28,22 +29,13 @@ export const variableName = z
     'is not the name of a variable; use letters, digits and "_", as in SOURCE_DIR',
   );
 
-const units: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 /** Timers overflow a little above this. */
 const maxHours = 500;
-
-function millisecondsOf(written: string): number {
-  const parts = Array.from(
-    written.matchAll(/([\d.]+) ?(ms|s|m|h)/g),
-    ([, n, unit = ""]) => Number(n) * (units[unit] ?? 0),
-  );
-  return Math.round(parts.reduce((sum, part) => sum + part, 0));
-}
 
 const duration = (least: number) =>
   z
     .string()
-    .regex(/^(\d{1,12}(\.\d{1,6})? ?(ms|s|m|h) ?){1,4}$/, {
+    .regex(durationPattern, {
       error: ({ input = "" }) =>
         /^[\d.]+$/.test(input)
           ? `needs a unit; write ${input}s for seconds or ${input}m for minutes`

@@ -86,10 +86,7 @@ async function runLanes(scope: Scope, task: ParallelTask, lanes: Lane[], how: Ho
   const queue = lanes.values();
   let closed = false;
   let running = 0;
-  let cutShort = () => {};
-  const certain = new Promise<void>((resolve) => {
-    cutShort = resolve;
-  });
+  const { promise: certain, resolve: cutShort } = Promise.withResolvers<void>();
 
   async function take(): Promise<void> {
     for (const lane of queue) {

@@ -47,7 +47,7 @@ export async function relocate(
     }
     return undefined;
   };
-  const named = new RegExp(`(?<![\\w.-])${root.replace(/[^\w/]/g, "\\$&")}(?![\\w.-])`, "g");
+  const named = new RegExp(`(?<![\\w.-])${RegExp.escape(root)}(?![\\w.-])`, "g");
   const rewrite = (text: string) =>
     text
       .split(named)

@@ -76,11 +76,8 @@ export async function findGarbage(store: Store, needs: Needs, { repack }: { repa
   const loose = looseObjects(join(store.dir, "objects")).filter(({ id }) => !needed.has(id));
   const garbage: Garbage = { objects: loose.length, files: loose.map(({ file }) => file), keptBytes: 0 };
   const [rescued, names] = [new Set<string>(), namesIn(folder)];
-  const packs = new Map<string, string[]>();
-  for (const name of names) {
-    const pack = join(folder, name.replace(/\.\w+$/, ""));
-    packs.set(pack, [...(packs.get(pack) ?? []), join(folder, name)].sort());
-  }
+  const paths = names.map((name) => join(folder, name)).sort();
+  const packs = Map.groupBy(paths, (path) => path.replace(/\.\w+$/, ""));
   for (const [pack, files] of packs) {
     // Git reads no pack that lacks its index, which it writes last, and which is removed first.
     const held = existsSync(`${pack}.idx`) && existsSync(`${pack}.pack`) ? await packedObjects(store, pack) : [];

@@ -29,7 +29,7 @@ export function permissionsIn(
   const bare = new Map(inventory?.beside.folders);
   const limits = new Map<string, number[]>();
   for (const { path, permissions, changedAt } of inventory?.later ?? [])
-    if (!atWork(changedAt)) limits.set(path, [...(limits.get(path) ?? []), permissions]);
+    if (!atWork(changedAt)) limits.getOrInsert(path, []).push(permissions);
 
   return {
     toRestore(path, kind, now) {

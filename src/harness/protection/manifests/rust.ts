@@ -19,7 +19,7 @@ function codeOnly(text: string): string {
   for (let found = opening.exec(text); found; found = opening.exec(text)) {
     let end = opening.lastIndex;
     // Block comments nest.
-    for (let depth = found[0] === "/*" ? 1 : 0; depth > 0 && end < text.length; ) {
+    for (let depth = found[0] === "/*" ? 1 : 0; depth > 0 && end < text.length;) {
       const step = { "/*": 1, "*/": -1 }[text.slice(end, end + 2)];
       depth += step ?? 0;
       end += step ? 2 : 1;

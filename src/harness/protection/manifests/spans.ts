@@ -15,8 +15,7 @@ export function graft<S extends Span>(
   [donor, donorSpans]: [string, readonly S[]],
   home: (span: S) => number = () => host.length,
 ): string {
-  const slots = new Map<string, S[]>();
-  for (const span of hostSpans) slots.set(span.key, [...(slots.get(span.key) ?? []), span]);
+  const slots = Map.groupBy(hostSpans, ({ key }) => key);
   const edits = donorSpans.map((span) => {
     const { start, end } = slots.get(span.key)?.shift() ?? { start: home(span), end: home(span) };
     return { start, end, text: donor.slice(span.start, span.end) };

@@ -44,9 +44,8 @@ export function readMakefile(text: string): { rules: Map<string, Rule>; includes
       const [, targets, prerequisites = "", step] = /^([^:#=]+)::?([^;#]*)(?:;(.*))?/.exec(expand(line)) ?? [];
       if (targets === undefined) continue;
       open = words(targets).map((target) => {
-        const rule = rules.get(target) ?? { prerequisites: [], recipe: [] };
+        const rule = rules.getOrInsert(target, { prerequisites: [], recipe: [] });
         rule.prerequisites.push(...words(prerequisites));
-        rules.set(target, rule);
         return rule;
       });
       if (step) addStep(step);

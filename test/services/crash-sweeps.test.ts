@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { FileStore } from "../../src/core.ts";
 import { byTurn, crashSweep } from "../../src/testing/index.ts";
+import { ask, cel, chimeras, shell } from "../support/chimera.ts";
+import { fakeClock } from "../support/clock.ts";
 import { bash, call, goal, world } from "../support/goal.ts";
 import { scratch } from "../support/scratch.ts";
 
@@ -39,6 +41,52 @@ test("a crash before or after any append resumes to the same result, with no sid
         const neverStarted = crash?.when === "after" && crash.record.intent?.summary?.startsWith("bash") === true;
         expect(w.model.requests).toHaveLength(8 + Number(lostReply) + Number(neverStarted));
         expect(approvals).toBe(1 + Number(neverStarted));
+      },
+    };
+  });
+  expect(crashes).toBeGreaterThan(100);
+});
+
+test("a crash before or after any append, in a loop with retries, branches and an approval, changes nothing", {
+  timeout: 600_000,
+}, async () => {
+  const mark = call("edit", { path: "marks", edits: [{ old: ".", new: "+." }] });
+  const main = {
+    implement: ask("Mark it.", { timeout: "1h", next: "test" }),
+    test: shell("grep -q ++ marks", { retries: 1, on: { success: "audit", failure: "implement" } }),
+    audit: {
+      type: "parallel",
+      require: "any",
+      failFast: true,
+      branches: { ignored: { type: "approval", message: "Never answered" }, review: ask("Review it.") },
+      next: "ship",
+    },
+    ship: { type: "approval", message: "Ship?", next: "publish" },
+    publish: shell("echo published >> log", { next: "end" }),
+    end: { type: "done", output: `${cel("steps.implement.visits")} ${cel("steps.audit.branches.review.text")}` },
+  };
+  const crashes = await crashSweep(() => {
+    const asked = [];
+    const onApproval = ({ summary }) => {
+      asked.push(summary);
+      if (summary === "Never answered") return undefined;
+      // Asked whether to run a command again, this person looks first.
+      return !summary.includes("published") || w.read("log") === "";
+    };
+    const script = { implement: byTurn([mark, "Marked."]), review: () => "Fine." };
+    const w = chimeras({ main }, script, { files: { marks: "." }, onApproval, clock: fakeClock() });
+    return {
+      start: (store) => w.runtime({ store }).run("main"),
+      resume: (store, runId) => w.runtime({ store }).resume(runId),
+      check(run, crash) {
+        const lost = (kind) => crash?.when === "before" && crash.record.type === "end" && crash.record.kind === kind;
+        const refused = lost("command") && crash.record.key.startsWith("publish");
+        expect(run).toMatchObject(
+          refused ? { status: "failed", reason: "rejected" } : { status: "completed", output: "2 Fine.", waits: [] },
+        );
+        expect([w.read("marks"), w.read("log")]).toEqual(["++.", "published\n"]);
+        expect(w.model.requests).toHaveLength(5 + Number(lost("model")));
+        expect(asked.filter((summary) => summary === "Ship?")).toHaveLength(1);
       },
     };
   });
