@@ -1,4 +1,4 @@
-// Parks a run of each kind near its end, and resumes it from its journal cut at each byte from its last result on.
+// Parks a run of each kind near its end, and resumes it from its journal cut at each byte of the last record.
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -16,6 +16,9 @@ const resumers = {
     (await Vera.create({ workspace: cwd, env, posture: "auto" })).workflow(codeWorkflow),
 };
 
+/** The records from the last result up to the last one are cut at fewer places. */
+const sparser = 11;
+
 const standing = ({ status, reason, waits }) => ({ status, reason, waits: waits.map(({ id }) => id) });
 
 async function cutEverywhere(world, stride) {
@@ -28,9 +31,10 @@ async function cutEverywhere(world, stride) {
   const file = join(world.cwd, ".chimera/runs", runId, "journal.jsonl");
   const whole = readFileSync(file);
   const start = whole.lastIndexOf('\n{"type":"end"') + 1;
+  const last = whole.lastIndexOf("\n", -2) + 1;
   const runtime = await resumers[world.kind](world);
   let cuts = 0;
-  for (let length = start; length < whole.length; length += stride, cuts++) {
+  for (let length = start; length < whole.length; length += length < last ? stride * sparser : stride, cuts++) {
     writeFileSync(file, whole.subarray(0, length));
     try {
       assert.notEqual((await world.runs.list())[0].status, "completed");

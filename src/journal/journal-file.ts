@@ -13,6 +13,7 @@ export const blobPath = (journalFile: string, hash: string): string =>
   join(dirname(journalFile), "blobs", `${hash}.json`);
 
 const sumField = ',"crc":';
+const space = 0x20;
 
 /**
  * A record's JSON as line `number` of a journal. The sum starts from that number, so it also shows a line that was lost,
@@ -50,20 +51,20 @@ const required: Record<JournalRecord["type"], string[]> = {
 
 /**
  * Reads a journal from a place in it, and says where what counts of it ends. A last line without its line end is what a
- * crash leaves, and is dropped. Damage anywhere else is an error.
+ * crash leaves, and is dropped, as are blank ones that an editor added. Damage anywhere else is an error.
  */
 export function readJournal(
   file: string,
   from: Cursor = { lines: 0, offset: 0 },
 ): { records: JournalRecord[]; cursor: Cursor } {
   const bytes = bytesFrom(file, from.offset);
-  const length = bytes.lastIndexOf("\n") + 1;
+  const lastText = bytes.subarray(0, bytes.lastIndexOf("\n") + 1).findLastIndex((byte) => byte > space);
+  const length = lastText < 0 ? 0 : bytes.indexOf("\n", lastText) + 1;
   const lines = new TextDecoder().decode(bytes.subarray(0, length)).split("\n").slice(0, -1);
   if (from.lines === 0 && lines.length === 0) lines.push("");
-  const records = lines.flatMap((line, at) => {
+  const records = lines.map((line, at) => {
     const number = from.lines + at + 1;
-    if (number === 1) return parseStart(file, line);
-    return line.trim() ? parseLine(file, line, number) : [];
+    return number === 1 ? parseStart(file, line) : parseLine(file, line, number);
   });
   return { records, cursor: { lines: from.lines + lines.length, offset: from.offset + length } };
 }

@@ -32,8 +32,9 @@ const midStream: readonly (Fault | undefined)[] = ["overloaded_in_stream", "cut_
 
 function textOf({ text = "", json, calls, stop, fault }: ReplyFields): string {
   const scripted = json === undefined ? text : text + JSON.stringify(json);
+  // OpenAI's protocols tell a refusal by its text alone.
+  if (stop === "refusal") return scripted || "The script refuses this request.";
   if (scripted || calls) return scripted;
-  if (stop === "refusal") return "The script refuses this request.";
   return midStream.includes(fault) ? "This reply breaks off before it is finished." : "";
 }
 

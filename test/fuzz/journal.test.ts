@@ -35,6 +35,7 @@ const harms = {
   remove: (bytes, a, b) => spliced(bytes, a % bytes.length, 1 + (b % 200), []),
   zero: (bytes, a, b) => spliced(bytes, a % bytes.length, 1 + (b % 64), Buffer.alloc(1 + (b % 64))),
   dropLine: onLines((lines, a) => lines.toSpliced(a, 1)),
+  blankLine: onLines((lines, a) => lines.with(a, "\n")),
   repeatLine: onLines((lines, a, b) => lines.toSpliced(a, 0, lines[b])),
   swapLines: onLines((lines, a, b) => lines.with(a, lines[b]).with(b, lines[a])),
 };

@@ -104,6 +104,11 @@ test("the output limit cuts a reply off, and usage says so", async () => {
   });
 });
 
+test("a refusal that holds only a call is still a refusal", async () => {
+  const { chat } = streamed(await serve(() => ({ calls: [{ name: "read", input: {} }], stop: "refusal" })));
+  expect((await chat()).choices[0].message.refusal).toContain("refuses");
+});
+
 test("a refusal has each protocol's form", async () => {
   const { anthropic, responses, chat } = streamed(await serve(() => ({ text: "No.", stop: "refusal" })));
   expect(await anthropic()).toMatchObject({
