@@ -8,6 +8,7 @@ import type { Rolldown } from "tsdown";
 const rootsOf = {
   sdk: ["index", "adapters"],
   wire: [
+    "models/listed-prices",
     "models/wire/client",
     ...["anthropic", "openai-chat", "openai-responses"].map((api) => `models/${api}/protocol`),
   ],

@@ -5,9 +5,17 @@ import type { Rolldown } from "tsdown";
 /** Puts the value of `price-list.ts` in the module's place, so that its library is not bundled. */
 export const priceList: Rolldown.Plugin = {
   name: "price-list",
+  resolveId: { filter: { id: /^prices-of-/ }, handler: (id) => id },
   load: {
-    filter: { id: /\/price-list\.ts$/ },
-    handler: async (id) => `export const sellers = ${JSON.stringify((await import(id)).sellers)};`,
+    filter: { id: /\/price-list\.ts$|^prices-of-/ },
+    async handler(module) {
+      const { sellers } = await import("../../src/models/price-list.ts");
+      const seller = sellers.find(({ id }) => module === `prices-of-${id}`);
+      if (seller) return `export const json = ${JSON.stringify(JSON.stringify(await seller.models()))};`;
+      const models = (id: string) => `async () => JSON.parse((await import("prices-of-${id}")).json)`;
+      const all = sellers.map((one) => `{ ...${JSON.stringify(one)}, models: ${models(one.id)} }`);
+      return `export const sellers = [${all.join()}];`;
+    },
   },
 };
 

@@ -23,12 +23,12 @@ function findSeller(key: { providerId: string } | { providerApiUrl: string }): S
   );
 }
 
-function findListing(seller: Seller, id: string): Listing | undefined {
+async function findListing(seller: Seller, id: string): Promise<Listing | undefined> {
   const others = (seller.fallback_model_providers ?? []).flatMap((other) => sellers.filter(({ id }) => id === other));
   const name = id.toLowerCase().trim();
   for (const spelling of new Set([name, name.replace(/-(20\d\d)(\d\d)(\d\d)(?=[-:]|$)/g, "-$1-$2-$3")])) {
     for (const { models } of [seller, ...others]) {
-      const found = (JSON.parse(models) as Listing[]).find(({ match }) => fits(match, spelling));
+      const found = (await models()).find(({ match }) => fits(match, spelling));
       if (found) return found;
     }
   }
@@ -52,9 +52,9 @@ function rateAt(price: ModelPrice[string], inputTokens: number): number | undefi
 }
 
 /** A price from the bundled data, with its size tiers and times of day. */
-export function listedTariff(id: string, key: Parameters<typeof findSeller>[0], now = Date.now): Tariff {
+export async function listedTariff(id: string, key: Parameters<typeof findSeller>[0], now = Date.now): Promise<Tariff> {
   const seller = findSeller(key);
-  const listing = seller && findListing(seller, id);
+  const listing = seller && (await findListing(seller, id));
   if (!listing) return unknownTariff;
   const periods = Array.isArray(listing.prices) ? listing.prices : [{ prices: listing.prices }];
   return {

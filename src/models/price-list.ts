@@ -8,8 +8,8 @@ import { type ModelInfo, type Provider, waitForUpdate } from "@pydantic/genai-pr
 export type Listing = Pick<ModelInfo, "match" | "prices" | "context_window">;
 
 export interface Seller extends Pick<Provider, "id" | "api_pattern" | "provider_match" | "fallback_model_providers"> {
-  /** `Listing[]` as JSON, so that only the seller in use is parsed. */
-  models: string;
+  /** In the build, this loads a chunk of the seller's own. */
+  models(): Promise<Listing[]>;
 }
 
 // Without an update under way, this is the bundled data. Nothing is fetched.
@@ -19,6 +19,6 @@ export const sellers: Seller[] = ((await waitForUpdate()) ?? []).map(
     api_pattern,
     provider_match,
     fallback_model_providers,
-    models: JSON.stringify(models.map(({ match, prices, context_window }) => ({ match, prices, context_window }))),
+    models: async () => models.map(({ match, prices, context_window }) => ({ match, prices, context_window })),
   }),
 );

@@ -252,6 +252,15 @@ test("doctor says what is missing, and calls no model", async () => {
   expect(await c.vera("doctor")).toMatchObject({ code: 2, stdout: expect.stringMatching(/✓ git[\s\S]*✗ config/) });
 });
 
+test("an older Node is refused before anything starts", async () => {
+  const older = 'data:text/javascript,Object.defineProperty(process.versions, "node", { value: "24.9.0" })';
+  const { code, stderr } = await launch([process.execPath, "--import", older, builtCommand[1], "runs"], {
+    cwd: scratch(),
+    env: { HOME: scratch() },
+  }).done;
+  expect([code, stderr]).toEqual([2, expect.stringContaining("needs Node 26 or later")]);
+});
+
 test("demo says that it is scripted, and shows a false done being caught and repaired", async () => {
   const { code, stdout, stderr } = await bare(["demo"]);
   expect(code).toBe(0);

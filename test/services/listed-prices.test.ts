@@ -22,7 +22,7 @@ test("every listed model costs what the price library says, at any size and time
           output_tokens: outputTokens,
         };
         const expected = calcPrice(usage, name, { providerId, timestamp: new Date(at) });
-        const tariff = listedTariff(name, { providerId }, () => at);
+        const tariff = await listedTariff(name, { providerId }, () => at);
         const cost = tariff.cost({ inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens });
         expect([cost, tariff.contextTokens], `${providerId}/${name}`).toEqual([
           expected && expect.closeTo(expected.total_price, 9),

@@ -188,7 +188,7 @@ describe.skipIf(lacks("bwrap"))("the package", () => {
       "run",
       "Look",
       "--check",
-      "! command -v tsdown",
+      `[[ $PATH != *${join(root, "clone")}* ]]`,
       "--json",
     ];
     const env = { ...userEnv, PATH: c.env.PATH, MOCK_KEY: c.env.MOCK_KEY, VERA_HOME: join(c.env.HOME, ".vera") };

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { byTurn } from "../../src/testing/index.ts";
 import { ask, done, shell, workflowFiles } from "../support/chimera.ts";
-import { builtCommand, checkout, cli } from "../support/cli.ts";
+import { checkout, cli } from "../support/cli.ts";
 import { startCollector } from "../support/collector.ts";
 import { bash, check, goal, write } from "../support/goal.ts";
 import { lacks } from "../support/needs.ts";
@@ -56,16 +56,14 @@ request
   });
 });
 
-describe.each([process.execPath, "/usr/bin/node"].filter(existsSync))("the command on %s", (node) => {
-  const command = [node, builtCommand[1]];
-
+describe("the command", () => {
   test.each([
     [undefined, "application/x-protobuf"],
     ["http/json", "application/json"],
   ])("exports with the protocol %s", async (protocol, type) => {
     const { url, spans, requests } = await startCollector();
     const [traceId, parent] = ["4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"];
-    const { run, env } = await cli({}, { command });
+    const { run, env } = await cli({});
     Object.assign(env, {
       OTEL_EXPORTER_OTLP_ENDPOINT: url,
       OTEL_EXPORTER_OTLP_PROTOCOL: protocol,
@@ -97,7 +95,7 @@ describe.each([process.execPath, "/usr/bin/node"].filter(existsSync))("the comma
     ["never answers", () => {}],
     ["never stops answering", (response) => void drip(response)],
   ])("completes and exits, with one warning, when the collector %s", async (_, answer) => {
-    const { run, env } = await cli({}, { command });
+    const { run, env } = await cli({});
     env.OTEL_EXPORTER_OTLP_ENDPOINT = (await startCollector(answer)).url;
     const { code, stderr } = await run();
     expect([code, stderr.match(/Traces did not reach/g)?.length]).toEqual([0, 1]);
