@@ -3,7 +3,7 @@ import { cost, duration } from "../base/figures.ts";
 import { oneLine } from "../base/text.ts";
 import type { RunEvent, Standing } from "../sdk/events.ts";
 import { labelOf } from "../workflow/trail.ts";
-import { withinMargins } from "./layout.ts";
+import { cut, withinMargins } from "./layout.ts";
 import { cross, tick } from "./story.ts";
 import { paint, safe, spinMs, spinnerAt } from "./terminal.ts";
 
@@ -52,7 +52,8 @@ export class Checklist {
   #draw(): void {
     if (!this.#standing) return;
     const { steps, usage, runningMs } = this.#standing;
-    const narrow = (text: string) => safe(oneLine(text, Math.max((process.stderr.columns || 80) - 5, 20)));
+    const width = Math.max((process.stderr.columns || 80) - 3, 10);
+    const narrow = (text: string) => cut(safe(oneLine(text, width)), width);
     const now = performance.now();
     const marks = { accepted: tick, failed: cross, current: paint("cyan", "▸"), open: paint("dim", "○") };
     // A long plan shows the part around the current step, since what scrolls away cannot be redrawn.
@@ -68,7 +69,7 @@ export class Checklist {
           .slice(first, first + room)
           .map(({ id, action, status }) => `${marks[status]} ${narrow(`${id}: ${action}`)}`),
         `${spinnerAt(now)} ${narrow(this.#action)}`,
-        paint("dim", `  ${duration(runningMs + now - this.#standingAt)} · ${cost(usage)} · Ctrl-C stops`),
+        paint("dim", `  ${narrow(`${duration(runningMs + now - this.#standingAt)} · ${cost(usage)} · Ctrl-C stops`)}`),
       ].join("\n"),
     );
   }

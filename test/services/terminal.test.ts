@@ -28,6 +28,15 @@ describe.skipIf(lacks("tmux"))("on a terminal", () => {
     expect(terminal.screen()).not.toContain("Ctrl-C stops");
   });
 
+  test("a row of wide characters is cut to the terminal's width", async () => {
+    const c = await cli({
+      planner: () => plan({ ...step("one"), action: "日本語".repeat(60) }),
+      worker: () => bash("sleep 60"),
+    });
+    const terminal = onTerminal(c, c.runArgs);
+    await terminal.shows(/▸ one: [日本語]+…\n. bash sleep 60/);
+  });
+
   test("approvals are asked in place, with the diff or the command", async () => {
     const c = await cli({ worker: byTurn([write("right\n"), bash("echo hello"), ({ lastText }) => lastText]) });
     const terminal = onTerminal(c, [...c.runArgs, "--posture", "ask"]);

@@ -10,10 +10,7 @@ const listed = 20;
 
 function ageOf(age: string): number {
   if (durationPattern.test(age)) return millisecondsOf(age);
-  throw new UsageError(
-    "bad_option",
-    `--older-than: write "${age}" as a number and s, m, h, d or w, such as 30d or 0s.`,
-  );
+  throw new UsageError("bad_option", `--older-than: write "${age}" in s, m, h, d or w, such as 30d, 1h30m or 0s.`);
 }
 
 function size(bytes: number): string {
