@@ -104,7 +104,8 @@ const verbs = {
 
 /** Throws at the first action whose result is not the expected one. */
 export function playFixture({ files, home, config, replies = {}, actions }) {
-  return inScratch({ files, config }, async (place) => {
+  return inScratch({ files, config }, async ({ cwd, env }) => {
+    const place = { cwd, env };
     writeFiles(place.env.HOME, home);
     const stage = new Stage(place, replies);
     try {
